@@ -1,0 +1,100 @@
+"""Design of the filter bank: from frequencies to integer coefficients and proved bounds."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microear_codegen.language import SpecError
+
+# What `FilterBank.split` does to the samples, as FIR taps, for each decimation step.
+DRIVES = {1: np.convolve([1, 0, -1], [1, -1]), 2: np.convolve([1, 0, 0, 0, -1], [1, 2, 1])}
+# A band runs at half rate when its centre is below this share of the sample rate.
+HALF_RATE_BELOW = 0.16
+IMPULSE_LENGTH = 4096
+MAX_BANDS = 32
+
+
+@dataclass(frozen=True)
+class Resonator:
+    """y[n] = drive[n] + sign * tuning/128 * y[n-1] - damping/256 * y[n-2]."""
+
+    step: int  # input samples to each of its own
+    sign: int
+    tuning: int
+    damping: int
+    offset: int  # added to its log level, to cancel its gain
+
+    def __post_init__(self) -> None:
+        stable = 0 <= self.damping <= 250 and 0 <= 2 * self.tuning < 256 + self.damping
+        if self.step not in DRIVES or self.sign not in (1, -1) or not stable:
+            raise SpecError(f"{self} is not a stable filter")
+
+    @property
+    def denominator(self) -> NDArray[np.float64]:
+        return np.array([1, -self.sign * self.tuning / 128, self.damping / 256])
+
+    @cached_property
+    def limit(self) -> int:
+        """No input can drive the output further from zero than this."""
+        ringing = np.zeros(IMPULSE_LENGTH * self.step)
+        ringing[:: self.step] = np.fft.irfft(1 / np.fft.rfft(self.denominator, IMPULSE_LENGTH))
+        from_input = 512 * np.abs(np.convolve(ringing, DRIVES[self.step])).sum()
+        from_rounding = 2 * np.abs(ringing).sum()
+        return int(np.ceil(from_input + from_rounding))
+
+    def response(self, cycles_per_sample: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The gain from the microphone to this band, before `offset`."""
+        delay = np.exp(-2j * np.pi * cycles_per_sample)
+        drive = np.polyval(DRIVES[self.step][::-1], delay)
+        return np.abs(drive / np.polyval(self.denominator[::-1], delay**self.step))
+
+
+@dataclass(frozen=True)
+class BankDesign:
+    sample_rate: int
+    frame_samples: int
+    bands: tuple[Resonator, ...]
+
+    def __post_init__(self) -> None:
+        if self.frame_samples % 8 or not 32 <= self.frame_samples <= 512:
+            raise SpecError(
+                f"a frame must be 32 to 512 samples and a multiple of 8, not {self.frame_samples}"
+            )
+
+    def groups(self, step: int) -> list[tuple[int, list[Resonator]]]:
+        """Runs of bands at one rate and with one sign, each with the index of its first."""
+        runs = itertools.groupby(enumerate(self.bands), lambda item: (item[1].step, item[1].sign))
+        members = [list(run) for (run_step, _), run in runs if run_step == step]
+        return [(run[0][0], [band for _, band in run]) for run in members]
+
+
+@cache
+def design_bank(
+    bands: int = 12,
+    sample_rate: int = 8000,
+    frame_ms: float = 20,
+    low_hz: float = 150,
+    high_hz: float = 3800,
+    width: float = 1.0,
+) -> BankDesign:
+    """Mel-spaced bands, each `width` times as wide as the gap to its neighbour."""
+    from scipy.signal import iirpeak  # slow to import, and only training needs it
+
+    if not 2 <= bands <= MAX_BANDS:
+        raise SpecError(f"the number of bands must be 2 to {MAX_BANDS}, not {bands}")
+    if not 0 < low_hz < high_hz < sample_rate / 2:
+        raise SpecError(f"{low_hz} to {high_hz} Hz does not fit below half of {sample_rate} Hz")
+    mels = np.linspace(np.log(700 + low_hz), np.log(700 + high_hz), 2 * bands + 1)
+    marks = np.exp(mels) - 700
+    resonators = []
+    for low, centre, high in zip(marks[:-2:2], marks[1::2], marks[2::2], strict=True):
+        step = 2 if centre < HALF_RATE_BELOW * sample_rate else 1
+        rate = sample_rate / step
+        _, (_, a1, a2) = iirpeak(centre, centre / min(width * (high - low), rate / 4), fs=rate)
+        shape = (step, -1 if a1 > 0 else 1, round(abs(a1) * 128), round(a2 * 256))
+        gain = Resonator(*shape, 0).response(np.array(centre / sample_rate)) / step
+        resonators.append(Resonator(*shape, offset=round(40 - 8 * np.log2(gain))))
+    return BankDesign(sample_rate, round(sample_rate * frame_ms / 1000), tuple(resonators))

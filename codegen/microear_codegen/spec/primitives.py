@@ -1,0 +1,53 @@
+"""Small functions that stages share. A target may replace one with assembly of the same meaning."""
+
+from microear_codegen.language import Memory, Table
+
+# Eighths of an octave above 16, for 16..31.
+LOG_FRACTION = Table([0, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7, 7, 8])
+
+
+def magnitude(value: int) -> int:
+    """The absolute value, less one when negative: no branch, and no overflow."""
+    return (value >> 31) ^ value
+
+
+def clamp(value: int, low: int, high: int) -> int:
+    return min(max(value, low), high)
+
+
+def log2_eighths(value: int) -> int:
+    """8 * log2(value / 16), rounded, for 16 <= value < 2**24; smaller values give 0."""
+    value = max(value, 16)
+    eighths = 0
+    if value >= 1 << 20:
+        value >>= 16
+        eighths = 128
+    if value >= 1 << 12:
+        value >>= 8
+        eighths += 64
+    if value >= 1 << 8:
+        value >>= 4
+        eighths += 32
+    if value >= 1 << 6:
+        value >>= 2
+        eighths += 16
+    if value >= 1 << 5:
+        value >>= 1
+        eighths += 8
+    return eighths + LOG_FRACTION[value & 15]
+
+
+def l1_distance(values: Memory, start: int, row: Memory, row_start: int, count: int) -> int:
+    """Fastest on AVR for unsigned bytes, `values` in RAM and a constant `count`."""
+    total = 0
+    for index in range(count):
+        total += abs(values[start + index] - row[row_start + index])
+    return total
+
+
+def dot(values: Memory, start: int, row: Memory, row_start: int, count: int) -> int:
+    """Fastest on AVR for bytes, `values` in RAM, `row` a signed table and a constant `count`."""
+    total = 0
+    for index in range(count):
+        total += values[start + index] * row[row_start + index]
+    return total

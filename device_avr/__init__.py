@@ -1,0 +1,1 @@
+"""C sources for the ATmega328P, shipped as data."""

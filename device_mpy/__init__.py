@@ -1,0 +1,1 @@
+"""MicroPython and CircuitPython sources, shipped as data."""

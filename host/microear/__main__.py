@@ -1,0 +1,3 @@
+from microear.cli import main
+
+raise SystemExit(main())

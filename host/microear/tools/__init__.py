@@ -1,0 +1,1 @@
+"""Finding, fetching and building the compilers and emulators that targets need."""
