@@ -1,0 +1,147 @@
+// A Raspberry Pi Pico in rp2040js, with its USB serial port on a loopback socket.
+// Usage: node pico_emulator.cjs FOLDER paced|flat-out. FOLDER holds rom, firmware, spare and audio.
+// Prints the socket's port number, and ends when standard input closes.
+const fs = require("node:fs");
+const net = require("node:net");
+const path = require("node:path");
+const { BasePeripheral, RP2040, USBCDC } = require("rp2040js");
+
+const FLASH = 0x10000000;
+const RAM = 0x20000000;
+const SPARE_OFFSET = 0x200000; // the emulated flash goes on after the Pico's 2 MB
+const ADC_START_MANY = 8;
+const SLICE_NANOS = 2e6;
+
+console.warn = () => {}; // rp2040js has one core, and complains when firmware looks for the other
+
+const load = (name) => fs.readFileSync(path.join(process.argv[2], name));
+const paced = process.argv[3] === "paced";
+const audio = load("audio");
+let toBoard = Buffer.alloc(0);
+let client = null;
+let board;
+
+// Not on a real chip: lets a script read what only an emulator knows, and cut the power.
+class Probe extends BasePeripheral {
+  readUint32(offset) {
+    return (offset === 0 ? this.rp2040.core.cycles : board.samplesDelivered) % 2 ** 30;
+  }
+
+  writeUint32(offset, value) {
+    board.flashBytesUntilPowerCut = value;
+  }
+}
+
+class Board {
+  samplesDelivered = 0;
+  flashBytesUntilPowerCut = Infinity;
+  usbReady = false;
+  running = true;
+  poweredAt = performance.now();
+
+  constructor(flash) {
+    const chip = (this.chip = new RP2040());
+    chip.logger = { debug() {}, info() {}, warn() {}, error() {} };
+    chip.loadBootrom(new Uint32Array(Uint8Array.from(load("rom")).buffer));
+    chip.flash.set(flash);
+    chip.flash.set(load("spare"), SPARE_OFFSET);
+    chip.core.PC = FLASH;
+    chip.peripherals[0x40070] = new Probe(chip, "PROBE");
+    chip.peripherals[0x40058].onWatchdogTrigger = () => (this.running = false);
+    chip.onBreak = () => {
+      console.error(`The emulated Pico crashed at 0x${chip.core.PC.toString(16)}.`);
+      process.exit(1);
+    };
+    this.serial = new USBCDC(chip.usbCtrl);
+    this.serial.onDeviceConnected = () => (this.usbReady = true);
+    this.serial.onSerialData = (data) => client?.write(Buffer.from(data));
+    this.connectMicrophone();
+    this.interceptFlashWrites();
+  }
+
+  // The audio starts again whenever the ADC starts running freely, so every run is repeatable.
+  connectMicrophone() {
+    const { adc } = this.chip;
+    const convert = adc.onADCRead;
+    adc.onADCRead = (channel) => {
+      const at = (2 * this.samplesDelivered++) % audio.length;
+      adc.channelValues[0] = audio.readUInt16LE(at) << 2;
+      convert(channel);
+    };
+    const write = adc.writeUint32.bind(adc);
+    adc.writeUint32 = (offset, value) => {
+      if (offset === 0 && value & ~adc.cs & ADC_START_MANY) this.samplesDelivered = 0;
+      write(offset, value);
+    };
+  }
+
+  romFunction(code) {
+    const { chip } = this;
+    let entry = chip.readUint16(0x14);
+    while (chip.readUint16(entry) !== Buffer.from(code).readUInt16LE()) entry += 4;
+    return chip.readUint16(entry + 2) & ~1;
+  }
+
+  // rp2040js has no flash chip behind its SSI, so the ROM's erase and program are done here.
+  interceptFlashWrites() {
+    const { flash, sram, core } = this.chip;
+    const erase = this.romFunction("RE");
+    const program = this.romFunction("RP");
+    core.blTaken = () => {
+      if (core.PC !== erase && core.PC !== program) return;
+      const [start, second, third] = core.registers;
+      const wanted = core.PC === erase ? second : third;
+      const count = Math.min(wanted, this.flashBytesUntilPowerCut);
+      if (core.PC === erase) flash.fill(0xff, start, start + count);
+      else for (let n = 0; n < count; n++) flash[start + n] &= sram[second - RAM + n];
+      this.flashBytesUntilPowerCut -= count;
+      this.running = count === wanted;
+      core.PC = core.LR & ~1;
+    };
+  }
+
+  runSlice() {
+    const { clock, core, clkSys } = this.chip;
+    let sent = 0;
+    while (this.usbReady && sent < toBoard.length && !this.serial.txFIFO.full) {
+      this.serial.sendSerialByte(toBoard[sent++]);
+    }
+    toBoard = toBoard.subarray(sent);
+    const cycleNanos = 1e9 / clkSys;
+    const end = clock.nanos + SLICE_NANOS;
+    while (clock.nanos < end && this.running) {
+      if (!core.waiting) clock.tick(cycleNanos * core.executeInstruction());
+      else if (clock.nextAlarm) clock.tick(Math.min(clock.nanosToNextAlarm, SLICE_NANOS));
+      else clock.tick(SLICE_NANOS);
+    }
+  }
+
+  // Time lost while the chip was busy is not made up later: that would speed up the audio.
+  millisAhead() {
+    const ahead = this.chip.clock.nanos / 1e6 - (performance.now() - this.poweredAt);
+    if (ahead < -100) this.poweredAt -= ahead + 100;
+    return ahead;
+  }
+}
+
+function run() {
+  if (!board.running) board = new Board(board.chip.flash);
+  board.runSlice();
+  const wait = paced ? board.millisAhead() : 0;
+  if (wait > 4) setTimeout(run, wait);
+  else setImmediate(run);
+}
+
+const server = net.createServer({ noDelay: true }, (socket) => {
+  client?.destroy();
+  client = socket;
+  socket.on("data", (data) => (toBoard = Buffer.concat([toBoard, data])));
+  socket.on("error", () => {});
+  socket.on("close", () => client === socket && (client = null));
+});
+server.listen(0, "127.0.0.1", () => {
+  board = new Board(load("firmware"));
+  console.log(server.address().port);
+  run();
+});
+process.stdin.on("end", () => process.exit()).resume();
