@@ -1,0 +1,229 @@
+"""From audio files of any common format to the 10-bit samples that every target takes."""
+
+import io
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from microear.errors import MicroearError
+from microear.trace import Samples
+
+Audio = NDArray[np.float32]  # mono, full scale is 1
+AnyPath = str | PathLike[str]
+
+DEFAULT_RATE = 8000
+MIN_RATE, MAX_RATE = 1000, 768_000
+SUFFIXES = frozenset(
+    {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3"}
+    | {".aif", ".aiff", ".aifc", ".au", ".caf", ".sph"}
+    # These cannot be decoded, but a take from a phone must be named, not passed over.
+    | {".m4a", ".aac", ".wma", ".amr", ".3gp", ".webm"}
+)
+MIDPOINT = 512
+TAIL_SECONDS = 0.6  # of silence after a file, so that its last word is answered
+BLOCK_VALUES = 1 << 18
+UNKNOWN_LENGTH = 0x7FFF0000  # a program that writes to a pipe declares at least this many bytes
+
+STRETCH_SECONDS = 8  # gain is constant in a file under twice this, and glides in a longer one
+TARGET_PEAK = 0.5
+MAX_GAIN = 128  # speech at -60 dBFS reaches 65 counts, and 16-bit dither only 2
+MAX_NOISE_PEAK = 1 / 16  # once steady noise is this loud, more gain shows nothing new
+CLICK_HUNDREDTHS = 5  # a sound no longer than this many hundredths of a second may saturate
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+
+
+def audio_in(folder: Path) -> list[Path]:
+    """Every audio file in and below a folder, in order. Hidden files and folders are skipped."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if is_audio(path) and not path.is_dir():
+            found.append(path)
+        elif path.is_dir() and not path.name.startswith((".", "__MACOSX")):
+            loops = path.is_symlink() and path.resolve() in {p.resolve() for p in path.parents}
+            found += [] if loops else audio_in(path)
+    return found
+
+
+def find_audio(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    """The files named, and the audio files in the folders named."""
+    found = []
+    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+        if not path.exists():
+            raise MicroearError(f"{path} does not exist. Check the name.")
+        inside = audio_in(path) if path.is_dir() else [path]
+        if not inside:
+            raise MicroearError(f"{path} holds no audio. Put WAV, FLAC, Ogg or MP3 files in it.")
+        found += inside
+    return found
+
+
+def stream(path: AnyPath, rate: int = DEFAULT_RATE) -> Iterator[Audio]:
+    """A file as mono blocks at `rate`, in constant memory."""
+    try:
+        with open(path, "rb") as raw:  # the system's reason for a failure beats libsndfile's
+            if not raw.read(1):
+                raise MicroearError(f"{path} is empty. Record it again, or delete it.")
+        with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
+            yield from _decode(file, Path(path), rate)
+    except soundfile.LibsndfileError as error:
+        raise MicroearError(
+            f"{path} cannot be read as audio ({error.error_string.strip(' .')}). It is cut off, "
+            "damaged or in another format: save it again as WAV, FLAC, Ogg or MP3."
+        ) from error
+    except OSError as error:
+        raise MicroearError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _decode(file: soundfile.SoundFile, path: Path, rate: int) -> Iterator[Audio]:
+    if not MIN_RATE <= file.samplerate <= MAX_RATE:
+        raise MicroearError(
+            f"{path} claims {file.samplerate} samples a second; the limits are {MIN_RATE} and "
+            f"{MAX_RATE}. Save it again at 8000 or more."
+        )
+    # libsndfile reads what is left of a cut-off file, and says so only in its log.
+    short = re.search(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)", file.extra_info)
+    if short and int(short[2]) + 1 < int(short[1]) < UNKNOWN_LENGTH:
+        raise MicroearError(
+            f"{path} is cut off: it holds {short[2]} of its {short[1]} bytes of audio. "
+            "Copy or record it again."
+        )
+    resampler = soxr.ResampleStream(file.samplerate, rate, 1) if file.samplerate != rate else None
+    mix = np.full(file.channels, 1 / file.channels, np.float32)
+    size = min(BLOCK_VALUES // file.channels, file.frames)
+    empty = True
+    while len(block := file.read(size, "float32", always_2d=True)):
+        empty = False
+        if not np.isfinite(block).all():
+            raise MicroearError(f"{path} holds samples that are not numbers. Export it again.")
+        mono = block[:, 0] if file.channels == 1 else block @ mix
+        yield resampler.resample_chunk(mono) if resampler else mono
+    if empty:
+        raise MicroearError(f"{path} is empty: it holds no samples. Record it again, or delete it.")
+    if resampler:
+        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def read(path: AnyPath, rate: int = DEFAULT_RATE, max_seconds: float = 4 * 3600) -> Audio:
+    """A whole file, mono, at `rate`, with no gain."""
+    blocks, length = [], 0
+    for block in stream(path, rate):
+        blocks.append(block)
+        length += len(block)
+        if length > max_seconds * rate:
+            raise MicroearError(
+                f"{path} is longer than the limit of {max_seconds:g} s. Cut it into shorter files."
+            )
+    return np.concatenate(blocks)
+
+
+def wav_bytes(audio: Audio, rate: int) -> bytes:
+    buffer = io.BytesIO()
+    whole = np.clip(np.rint(audio * 32768), -32768, 32767).astype(np.int16)
+    soundfile.write(buffer, whole, rate, format="WAV")
+    return buffer.getvalue()
+
+
+def from_samples(samples: Samples) -> Audio:
+    return (samples.astype(np.float32) - MIDPOINT) / MIDPOINT
+
+
+def narrow(audio: NDArray[np.floating]) -> Samples:
+    """Round to 10 bits with saturation and no gain, as an ADC does."""
+    return np.clip(np.rint(audio * MIDPOINT) + MIDPOINT, 0, 2 * MIDPOINT - 1).astype(np.uint16)
+
+
+@dataclass(frozen=True)
+class _Level:
+    offset: float
+    gain: float
+
+
+def _level(audio: Audio, rate: int) -> _Level:
+    offset = float(audio.mean(dtype=np.float64))
+    starts = np.arange(0, len(audio), rate // 100)
+    peaks = np.sort(np.maximum.reduceat(np.abs(audio - offset), starts))
+    sustained = peaks[max(0, len(peaks) - 1 - CLICK_HUNDREDTHS)]
+    peak = float(min(peaks[-1], 3 * sustained))
+    if peak > 2:  # floats that were never scaled to full scale
+        return _Level(offset, TARGET_PEAK / peak)
+    gain = TARGET_PEAK / max(peak, TARGET_PEAK / MAX_GAIN)
+    if len(audio) > 1.5 * rate:  # a shorter clip may be all word, with no noise to measure
+        gain = min(gain, MAX_NOISE_PEAK / max(float(peaks[len(peaks) // 20]), 1e-9))
+    return _Level(offset, max(gain, 1))
+
+
+def _amplify(audio: Audio, start: _Level, end: _Level) -> Samples:
+    gain: float | NDArray[np.floating] = start.gain
+    offset: float | NDArray[np.floating] = start.offset
+    if start != end:
+        along = np.arange(len(audio), dtype=np.float32) / len(audio)
+        gain = start.gain * np.exp(along * float(np.log(end.gain / start.gain)))
+        offset = start.offset + along * (end.offset - start.offset)
+    # The offset fades as gain rises. Loud audio passes unchanged, so clipping stays at the rails.
+    return narrow((audio - offset) * gain + offset * np.minimum(gain, 1 / gain))
+
+
+def _stretches(blocks: Iterable[Audio], length: int) -> Iterator[Audio]:
+    """Pieces of `length`; the last takes the remainder too."""
+    held = np.zeros(0, np.float32)
+    for block in blocks:
+        held = np.concatenate([held, block]) if len(held) else block
+        while len(held) >= 2 * length:
+            yield held[:length]
+            held = held[length:]
+    if len(held):
+        yield held
+
+
+def _narrowed(blocks: Iterable[Audio], rate: int) -> Iterator[Samples]:
+    """Where two stretches meet, the gain suits the louder, so a bang costs only its neighbours."""
+    measured = ((s, _level(s, rate)) for s in _stretches(blocks, STRETCH_SECONDS * rate))
+    start = None
+    for this, following in itertools.pairwise(itertools.chain(measured, [None])):
+        assert this is not None
+        stretch, level = this
+        after = following[1] if following else level
+        end = _Level((level.offset + after.offset) / 2, min(level.gain, after.gain))
+        yield _amplify(stretch, start or level, end)
+        start = end
+
+
+def to_samples(audio: NDArray[np.floating], rate: int = DEFAULT_RATE) -> Samples:
+    """Gain, then 10 bits. Quiet speech is raised to half of full scale; loud audio is unchanged."""
+    pieces = _narrowed([np.asarray(audio, np.float32)], rate)
+    return np.concatenate([np.zeros(0, np.uint16), *pieces])
+
+
+def tail_for(samples: Samples, rate: int = DEFAULT_RATE) -> Samples:
+    """Silence at the level where `samples` rest: a step to another level would ring."""
+    rest = round(samples[-rate:].mean()) if len(samples) else MIDPOINT
+    return np.full(round(TAIL_SECONDS * rate), rest, np.uint16)
+
+
+def with_tail(samples: Samples, rate: int = DEFAULT_RATE) -> Samples:
+    return np.concatenate([samples, tail_for(samples, rate)])
+
+
+def stream_samples(path: AnyPath, rate: int = DEFAULT_RATE) -> Iterator[Samples]:
+    """What `load_samples` gives, in pieces and in constant memory. The last piece is the tail."""
+    piece = np.zeros(0, np.uint16)
+    for piece in _narrowed(stream(path, rate), rate):
+        yield piece
+    yield tail_for(piece, rate)
+
+
+def load_samples(path: AnyPath, rate: int = DEFAULT_RATE) -> Samples:
+    """A file as a target hears it: gain, 10 bits, and a tail of silence."""
+    return np.concatenate(list(stream_samples(path, rate)))

@@ -1,0 +1,217 @@
+"""Folders of recordings: which file is which word, by whom."""
+
+import posixpath
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from microear import audio
+from microear.audio import DEFAULT_RATE, AnyPath, Audio
+from microear.errors import MicroearError
+from microear.progress import note, track
+from microear.tables import Row, read_table
+from microear.words import check_word_count, clean_word
+
+UNKNOWN = "_unknown_"
+NOISE = "_background_noise_"
+INDEX = "index.tsv"
+INDEX_COLUMNS = ("path", "word", "speaker")
+
+MAX_TAKES = 50_000
+MIN_TAKE_SECONDS = 0.08
+MAX_TAKE_SECONDS = 15
+MAX_LOADED_HOURS = 16
+SILENT_SWING = 4 / 32768  # dither and no more
+FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file's place in a data set. `word` may be UNKNOWN or NOISE; `speaker` may be empty."""
+
+    word: str
+    speaker: str
+    path: Path
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    word: str
+    speaker: str
+    path: Path
+    audio: Audio
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    takes: list[Take]
+    unknown: list[Take] = field(default_factory=list)
+    noise: list[Audio] = field(default_factory=list)
+    words: tuple[str, ...] = ()  # by default those of the takes, sorted
+    rate: int = DEFAULT_RATE
+
+    def __post_init__(self) -> None:
+        if not self.words:
+            object.__setattr__(self, "words", tuple(sorted({take.word for take in self.takes})))
+
+
+def _path_key(path: str) -> str:
+    return posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
+
+
+def find_index(folder: Path) -> Path | None:
+    return next((path for path in folder.iterdir() if path.name.lower() == INDEX), None)
+
+
+def _read_index(folder: Path, files: list[Path]) -> dict[Path, Row]:
+    index = find_index(folder)
+    if index is None:
+        return {}
+    exact = {_path_key(path.relative_to(folder).as_posix()): path for path in files}
+    folded = {key.casefold(): path for key, path in exact.items()}
+    root = _path_key(str(folder.absolute())) + "/"
+    rows: dict[Path, Row] = {}
+    absent = []
+    for row in read_table(index, INDEX_COLUMNS, required=["path"]):
+        key = _path_key(row.cells.get("path", "")).removeprefix(root)
+        path = exact.get(key) or folded.get(key.casefold())
+        if path is None:
+            absent.append(row)
+        elif (first := rows.setdefault(path, row)).cells.get("word") != row.cells.get("word"):
+            raise MicroearError(
+                f"{index}, lines {first.line} and {row.line}, give {key} two words. Remove one."
+            )
+    if absent:
+        first_absent = f"line {absent[0].line}: {absent[0].cells.get('path', '')!r}"
+        if not rows and any(row.cells.get("word") for row in absent):
+            raise MicroearError(
+                f"{index} names none of the audio files ({first_absent}). "
+                "Give each path from the index's own folder, with its extension."
+            )
+        note(f"{index}: {len(absent)} rows name no audio file and are unused ({first_absent}).")
+    return rows
+
+
+def _named(parts: tuple[str, ...]) -> tuple[str, str]:
+    """The word and speaker that a path within the data set spells."""
+    stem = parts[-1].rpartition(".")[0]
+    if len(parts) > 1:
+        return parts[0], stem.partition("_")[0] if "_" in stem else ""
+    if "." in stem:
+        return stem.partition(".")[0], ""
+    pieces = stem.replace("_nohash_", "_").rsplit("_", 2)
+    return pieces[0], pieces[1] if len(pieces) == 3 else ""
+
+
+def _check_layout(folder: Path, unlisted: list[tuple[str, ...]]) -> None:
+    """Refuse the layouts in which names would be taken for words that nobody meant."""
+    direct = {parts[0] for parts in unlisted if len(parts) == 2}
+    for parts in unlisted:
+        if len(parts) > 2 and parts[0] not in direct:
+            raise MicroearError(
+                f"{folder / parts[0]} holds folders, not takes. Name the folder that has one "
+                f"subfolder for each word, or give each file's word in {INDEX}."
+            )
+        if len(parts) == 1 and direct and _named(parts)[0] not in direct:
+            raise MicroearError(
+                f"{folder / parts[0]} lies outside the word folders. "
+                "Move it into its word's folder, or out of the data set."
+            )
+
+
+def scan(path: AnyPath) -> list[Entry]:
+    """Every recording of a data set, without reading any audio."""
+    folder = Path(path)
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise MicroearError(f"{folder} {problem}. Name a folder with one subfolder for each word.")
+    files = audio.audio_in(folder)
+    if len(files) > MAX_TAKES:
+        raise MicroearError(
+            f"{folder} has {len(files)} takes; the limit is {MAX_TAKES}. Use fewer."
+        )
+    index = _read_index(folder, files) if files else {}
+    entries, unlisted = [], []
+    for file in files:
+        parts = file.parts[len(folder.parts) :]
+        word, speaker = _named(parts)
+        cells = index[file].cells if file in index else {}
+        if word.lower() not in (UNKNOWN, NOISE):
+            word = cells.get("word", word)
+            if "word" not in cells:
+                unlisted.append(parts)
+        word = word.lower() if word.lower() in (UNKNOWN, NOISE) else clean_word(word, file)
+        entries.append(
+            Entry(word, unicodedata.normalize("NFC", cells.get("speaker", speaker)), file)
+        )
+    _check_layout(folder, unlisted)
+    check_word_count(len({entry.word for entry in entries} - {UNKNOWN, NOISE}), folder)
+    return entries
+
+
+def check_take(sound: Audio, rate: int, name: object) -> None:
+    """Refuse audio that cannot hold a word."""
+    if len(sound) < MIN_TAKE_SECONDS * rate:
+        fault = f"lasts only {len(sound) / rate:.3f} s, too short for a word. Record it again"
+    else:
+        middle = sound[rate // 50 : -rate // 50]  # resampling makes a constant ring at both ends
+        if np.ptp(middle) > SILENT_SWING + 1e-3 * abs(middle[0]):
+            return
+        if abs(middle[0]) <= SILENT_SWING:
+            fault = "is silent. Check that the microphone is not muted and record it again"
+        else:
+            fault = (
+                f"is constant, at {middle[0]:+.0%} of full scale. "
+                "Check the microphone's wiring and power and record it again"
+            )
+    raise MicroearError(f"{name} {fault}, or delete it.")
+
+
+def read_take(entry: Entry, rate: int = DEFAULT_RATE) -> Take:
+    if entry.word in (UNKNOWN, NOISE):
+        sound = audio.read(entry.path, rate)
+    else:
+        sound = audio.read(entry.path, rate, MAX_TAKE_SECONDS)
+        check_take(sound, rate, entry.path)
+    return Take(entry.word, entry.speaker, entry.path, sound)
+
+
+def read_takes(entries: list[Entry], rate: int = DEFAULT_RATE) -> list[Take]:
+    """Read them all before complaining, so that one message names every faulty file."""
+    takes, faults, length = [], [], 0
+    for entry in track(entries, "Reading takes"):
+        try:
+            takes.append(read_take(entry, rate))
+        except MicroearError as error:
+            faults.append(str(error))
+            continue
+        length += len(takes[-1].audio)
+        if length > MAX_LOADED_HOURS * 3600 * rate:
+            raise MicroearError(
+                f"{entry.path} takes the data set past its limit of {MAX_LOADED_HOURS} hours. "
+                "Use less audio."
+            )
+    if len(faults) > FAULTS_SHOWN:
+        faults[FAULTS_SHOWN:] = [f"{len(faults) - FAULTS_SHOWN} more takes are faulty."]
+    if faults:
+        raise MicroearError("\n".join(faults))
+    return takes
+
+
+def load(path: AnyPath, rate: int = DEFAULT_RATE) -> Dataset:
+    """A data set with its audio, which is mono, at `rate` and without gain."""
+    entries = scan(path)
+    if all(entry.word in (UNKNOWN, NOISE) for entry in entries):
+        raise MicroearError(
+            f"{path} holds no takes. Give it one subfolder of WAV files for each word, "
+            "or make them with `microear record` or `microear studio`."
+        )
+    takes = read_takes(entries, rate)
+    return Dataset(
+        takes=[take for take in takes if take.word not in (UNKNOWN, NOISE)],
+        unknown=[take for take in takes if take.word == UNKNOWN],
+        noise=[take.audio for take in takes if take.word == NOISE],
+        rate=rate,
+    )
