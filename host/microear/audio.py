@@ -29,8 +29,10 @@ SUFFIXES = frozenset(
     | {".m4a", ".aac", ".wma", ".amr", ".3gp", ".webm"}
 )
 MIDPOINT = 512
+SILENT_SWING = 4 / 32768  # dither and no more
 TAIL_SECONDS = 0.6  # of silence after a file, so that its last word is answered
 BLOCK_VALUES = 1 << 18
+MAX_MAGNITUDE = 1e12  # beyond any integer format saved as floats
 UNKNOWN_LENGTH = 0x7FFF0000  # a program that writes to a pipe declares at least this many bytes
 
 STRETCH_SECONDS = 8  # gain is constant in a file under twice this, and glides in a longer one
@@ -99,20 +101,34 @@ def _decode(file: soundfile.SoundFile, path: Path, rate: int) -> Iterator[Audio]
             f"{path} is cut off: it holds {short[2]} of its {short[1]} bytes of audio. "
             "Copy or record it again."
         )
-    resampler = soxr.ResampleStream(file.samplerate, rate, 1) if file.samplerate != rate else None
-    mix = np.full(file.channels, 1 / file.channels, np.float32)
-    size = min(BLOCK_VALUES // file.channels, file.frames)
-    empty = True
-    while len(block := file.read(size, "float32", always_2d=True)):
-        empty = False
-        if not np.isfinite(block).all():
-            raise MicroearError(f"{path} holds samples that are not numbers. Export it again.")
-        mono = block[:, 0] if file.channels == 1 else block @ mix
-        yield resampler.resample_chunk(mono) if resampler else mono
-    if empty:
+    blocks = _mono_blocks(file, path)
+    first = next(blocks, None)
+    if first is None:
         raise MicroearError(f"{path} is empty: it holds no samples. Record it again, or delete it.")
-    if resampler:
-        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+    yield from resample(itertools.chain([first], blocks), file.samplerate, rate)
+
+
+def _mono_blocks(file: soundfile.SoundFile, path: Path) -> Iterator[Audio]:
+    mix = np.full(file.channels, 1 / file.channels, np.float32)
+    size = min(BLOCK_VALUES // file.channels, 32 * file.samplerate, file.frames)
+    while len(block := file.read(size, "float32", always_2d=True)):
+        if not (np.abs(block) < MAX_MAGNITUDE).all():
+            raise MicroearError(f"{path} holds samples that are not numbers. Export it again.")
+        yield block[:, 0] if file.channels == 1 else block @ mix
+
+
+def resample(blocks: Iterable[Audio], source_rate: float, rate: int) -> Iterator[Audio]:
+    if source_rate == rate:
+        yield from blocks
+        return
+    resampler = soxr.ResampleStream(source_rate, rate, 1)
+    offset = None
+    for block in blocks:
+        # The resampler assumes zeros beyond both ends, which would turn an offset into two clicks.
+        offset = block.mean(dtype=np.float64).astype(np.float32) if offset is None else offset
+        yield resampler.resample_chunk(block - offset) + offset
+    if offset is not None:
+        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True) + offset
 
 
 def read(path: AnyPath, rate: int = DEFAULT_RATE, max_seconds: float = 4 * 3600) -> Audio:
@@ -126,6 +142,13 @@ def read(path: AnyPath, rate: int = DEFAULT_RATE, max_seconds: float = 4 * 3600)
                 f"{path} is longer than the limit of {max_seconds:g} s. Cut it into shorter files."
             )
     return np.concatenate(blocks)
+
+
+def describe_flat(level: float) -> str:
+    """What to check when audio never leaves `level`."""
+    if abs(level) <= SILENT_SWING:
+        return "is silent: check that the microphone is connected and not muted"
+    return f"is constant, at {level:+.0%} of full scale: check the microphone's wiring and power"
 
 
 def wav_bytes(audio: Audio, rate: int) -> bytes:
@@ -187,8 +210,11 @@ def _stretches(blocks: Iterable[Audio], length: int) -> Iterator[Audio]:
         yield held
 
 
-def _narrowed(blocks: Iterable[Audio], rate: int) -> Iterator[Samples]:
-    """Where two stretches meet, the gain suits the louder, so a bang costs only its neighbours."""
+def to_sample_stream(blocks: Iterable[Audio], rate: int = DEFAULT_RATE) -> Iterator[Samples]:
+    """`to_samples` in constant memory.
+
+    Where two stretches meet, the gain suits the louder, so a bang costs only its neighbours.
+    """
     measured = ((s, _level(s, rate)) for s in _stretches(blocks, STRETCH_SECONDS * rate))
     start = None
     for this, following in itertools.pairwise(itertools.chain(measured, [None])):
@@ -202,7 +228,7 @@ def _narrowed(blocks: Iterable[Audio], rate: int) -> Iterator[Samples]:
 
 def to_samples(audio: NDArray[np.floating], rate: int = DEFAULT_RATE) -> Samples:
     """Gain, then 10 bits. Quiet speech is raised to half of full scale; loud audio is unchanged."""
-    pieces = _narrowed([np.asarray(audio, np.float32)], rate)
+    pieces = to_sample_stream([np.asarray(audio, np.float32)], rate)
     return np.concatenate([np.zeros(0, np.uint16), *pieces])
 
 
@@ -216,14 +242,14 @@ def with_tail(samples: Samples, rate: int = DEFAULT_RATE) -> Samples:
     return np.concatenate([samples, tail_for(samples, rate)])
 
 
-def stream_samples(path: AnyPath, rate: int = DEFAULT_RATE) -> Iterator[Samples]:
-    """What `load_samples` gives, in pieces and in constant memory. The last piece is the tail."""
+def stream_samples(blocks: Iterable[Audio], rate: int = DEFAULT_RATE) -> Iterator[Samples]:
+    """Audio as a target hears it, in pieces. The last piece is the tail of silence."""
     piece = np.zeros(0, np.uint16)
-    for piece in _narrowed(stream(path, rate), rate):
+    for piece in to_sample_stream(blocks, rate):
         yield piece
     yield tail_for(piece, rate)
 
 
 def load_samples(path: AnyPath, rate: int = DEFAULT_RATE) -> Samples:
     """A file as a target hears it: gain, 10 bits, and a tail of silence."""
-    return np.concatenate(list(stream_samples(path, rate)))
+    return np.concatenate(list(stream_samples(stream(path, rate), rate)))

@@ -23,7 +23,6 @@ MAX_TAKES = 50_000
 MIN_TAKE_SECONDS = 0.08
 MAX_TAKE_SECONDS = 15
 MAX_LOADED_HOURS = 16
-SILENT_SWING = 4 / 32768  # dither and no more
 FAULTS_SHOWN = 10
 
 
@@ -154,19 +153,12 @@ def scan(path: AnyPath) -> list[Entry]:
 def check_take(sound: Audio, rate: int, name: object) -> None:
     """Refuse audio that cannot hold a word."""
     if len(sound) < MIN_TAKE_SECONDS * rate:
-        fault = f"lasts only {len(sound) / rate:.3f} s, too short for a word. Record it again"
+        fault = f"lasts only {len(sound) / rate:.3f} s, too short for a word"
+    elif np.ptp(sound) <= audio.SILENT_SWING:
+        fault = audio.describe_flat(float(sound[0]))
     else:
-        middle = sound[rate // 50 : -rate // 50]  # resampling makes a constant ring at both ends
-        if np.ptp(middle) > SILENT_SWING + 1e-3 * abs(middle[0]):
-            return
-        if abs(middle[0]) <= SILENT_SWING:
-            fault = "is silent. Check that the microphone is not muted and record it again"
-        else:
-            fault = (
-                f"is constant, at {middle[0]:+.0%} of full scale. "
-                "Check the microphone's wiring and power and record it again"
-            )
-    raise MicroearError(f"{name} {fault}, or delete it.")
+        return
+    raise MicroearError(f"{name} {fault}. Record it again, or delete it.")
 
 
 def read_take(entry: Entry, rate: int = DEFAULT_RATE) -> Take:
