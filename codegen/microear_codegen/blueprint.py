@@ -29,7 +29,7 @@ class Blueprint:
         return zlib.crc32(json.dumps(asdict(self), sort_keys=True).encode())
 
     def recogniser(self, block: int | None = None) -> Recogniser:
-        """The spec, ready to run or compile. `block` trades RAM for speed; no result depends on it."""
+        """The spec, ready to run or compile. `block` trades RAM for speed and changes no result."""
         block = block or self.bank.frame_samples
         if block % 8 or self.bank.frame_samples % block:
             raise SpecError(f"a block must be a multiple of 8 that divides the frame, not {block}")

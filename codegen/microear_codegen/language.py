@@ -1,7 +1,7 @@
 """The words of the spec's language, and their meaning when CPython runs the spec.
 
-A stage's `__init__` is ordinary Python and runs at build time. What it leaves on `self` decides what
-the compiler makes of it: an `int` or `bool` is a constant, a `Table` goes to flash, an `Array` or a
+A stage's `__init__` is ordinary Python and runs at build time. What it leaves on `self` decides
+what the compiler makes of it: an `int` is a constant, a `Table` goes to flash, an `Array` or a
 `variable` to RAM, and a `Stage` (or a tuple of them) is more code. The other methods are compiled;
 docs/spec.md lists what they may contain.
 """
@@ -89,7 +89,7 @@ class Array(Memory):
 
 
 class Stored(Memory):
-    """Bytes that outlive a power cut: EEPROM on AVR, RAM elsewhere. Only device code writes them."""
+    """Bytes that only device code writes: EEPROM on AVR, RAM elsewhere."""
 
     def __init__(self, length: int) -> None:
         super().__init__(U8, [0] * length)

@@ -1,4 +1,4 @@
-"""Samples to frames: a bank of resonators, rectified, summed over a frame and put on a log scale."""
+"""Samples to frames: resonators, rectified, summed over a frame and put on a log scale."""
 
 from microear_codegen.design import BankDesign, Resonator
 from microear_codegen.language import (
@@ -21,59 +21,45 @@ LOW, HIGH = range(2)
 class Resonators(Stage):
     """Neighbouring bands that share an input, and the sign of their first feedback term."""
 
-    def __init__(self, bands: list[Resonator], first: int, count: int, per_frame: int) -> None:
+    def __init__(
+        self, bank: "FilterBank", drive: Array, first: int, bands: list[Resonator]
+    ) -> None:
+        self.bank = bank
+        self.drive = drive
         self.first = first
-        self.bands = len(bands)
-        self.count = count
+        self.stop = first + len(bands)
         self.sign = bands[0].sign
-        self.limit = max(band.limit for band in bands)
-        self.sum_limit = self.limit * per_frame
-        self.tuning = Table(band.tuning for band in bands)
-        self.damping = Table(band.damping for band in bands)
-        self.offset = Table(band.offset for band in bands)
-        self.last = Array(Range(-self.limit, self.limit), self.bands)
-        self.before_last = Array(Range(-self.limit, self.limit), self.bands)
-        self.sums = Array(Range(0, self.sum_limit), self.bands)
-
-    def reset(self) -> None:
-        for band in range(self.bands):
-            self.last[band] = 0
-            self.before_last[band] = 0
-            self.sums[band] = 0
 
     def ring(self, drive: int, last: int, before_last: int, tuning: int, damping: int) -> int:
-        """One sample of one band. `limit` comes from the L1 norm of its impulse response."""
-        output = drive - (before_last * damping >> 8) + self.sign * (last * tuning >> 7)
-        return bounded(output, -self.limit, self.limit)
+        """One sample of one band. The bound comes from the L1 norm of its impulse response."""
+        return bounded(
+            drive - (before_last * damping >> 8) + self.sign * (last * tuning >> 7),
+            -self.bank.limit,
+            self.bank.limit,
+        )
 
-    def filter(self, drive: Memory) -> None:
+    def filter(self) -> None:
         """A band at a time, so that its state stays in registers for the whole block."""
-        for band in range(self.bands):
-            tuning = self.tuning[band]
-            damping = self.damping[band]
-            odd = self.last[band]
-            even = self.before_last[band]
-            total = self.sums[band]
-            for n in range(0, self.count, 2):
-                even = self.ring(drive[n], odd, even, tuning, damping)
+        for band in range(self.first, self.stop):
+            tuning = self.bank.tuning[band]
+            damping = self.bank.damping[band]
+            odd = self.bank.last[band]
+            even = self.bank.before_last[band]
+            total = self.bank.sums[band]
+            for n in range(0, len(self.drive), 2):
+                even = self.ring(self.drive[n], odd, even, tuning, damping)
                 total += magnitude(even)
-                odd = self.ring(drive[n + 1], even, odd, tuning, damping)
+                odd = self.ring(self.drive[n + 1], even, odd, tuning, damping)
                 total += magnitude(odd)
-            self.last[band] = odd
-            self.before_last[band] = even
-            self.sums[band] = bounded(total, 0, self.sum_limit)
-
-    def finish(self, frame: Array) -> None:
-        for band in range(self.bands):
-            level = log2_eighths(self.sums[band]) + self.offset[band]
-            frame[self.first + band] = clamp(level, 0, 255)
-            self.sums[band] = 0
+            self.bank.last[band] = odd
+            self.bank.before_last[band] = even
+            self.bank.sums[band] = bounded(total, 0, self.bank.sum_limit)
 
 
 class FilterBank(Stage):
-    """`frame` holds each band's level in eighths of an octave; `meter` the lowest and highest sample.
+    """`frame` holds band levels in eighths of an octave; `meter` the lowest and highest sample.
 
-    The lower bands run at half the sample rate. Both inputs are differences, which removes any DC.
+    The lower bands run at half the sample rate. Both inputs are differences, which removes DC.
     """
 
     def __init__(self, design: BankDesign, block: int) -> None:
@@ -91,12 +77,19 @@ class FilterBank(Stage):
         self.smooth1 = variable(Range(-4092, 4092))
         self.fast = Array(Range(-2046, 2046), block)
         self.slow = Array(Range(-8184, 8184), block // 2)
-        self.low_bands, self.high_bands = (
-            tuple(
-                Resonators(bands, first, block // step, design.frame_samples // step)
-                for first, bands in design.groups(step)
-            )
-            for step in (2, 1)
+        self.bands = len(design.bands)
+        self.tuning = Table(band.tuning for band in design.bands)
+        self.damping = Table(band.damping for band in design.bands)
+        self.offset = Table(band.offset for band in design.bands)
+        self.limit = max(band.limit for band in design.bands)
+        self.sum_limit = self.limit * design.frame_samples
+        self.last = Array(Range(-self.limit, self.limit), self.bands)
+        self.before_last = Array(Range(-self.limit, self.limit), self.bands)
+        self.sums = Array(Range(0, self.sum_limit), self.bands)
+        self.groups = tuple(
+            Resonators(self, drive, first, bands)
+            for step, drive in ((2, self.slow), (1, self.fast))
+            for first, bands in design.groups(step)
         )
 
     def reset(self) -> None:
@@ -106,8 +99,10 @@ class FilterBank(Stage):
         self.smooth1 = 0
         self.lowest = 1023
         self.highest = 0
-        for group in self.low_bands + self.high_bands:
-            group.reset()
+        for band in range(self.bands):
+            self.last[band] = 0
+            self.before_last[band] = 0
+            self.sums[band] = 0
 
     def split(self, samples: Memory) -> None:
         """Make the two inputs that the resonators share; `design.DRIVES` describes them."""
@@ -154,14 +149,13 @@ class FilterBank(Stage):
             self.primed = 1
         self.split(samples)
         self.watch(samples)
-        for group in self.low_bands:
-            group.filter(self.slow)
-        for group in self.high_bands:
-            group.filter(self.fast)
+        for group in self.groups:
+            group.filter()
 
     def finish(self) -> None:
-        for group in self.low_bands + self.high_bands:
-            group.finish(self.frame)
+        for band in range(self.bands):
+            self.frame[band] = clamp(log2_eighths(self.sums[band]) + self.offset[band], 0, 255)
+            self.sums[band] = 0
         self.meter[LOW] = self.lowest
         self.meter[HIGH] = self.highest
         self.lowest = 1023

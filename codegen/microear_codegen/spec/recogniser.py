@@ -19,7 +19,7 @@ class Recogniser(Stage):
         self.blocks_done = variable(Range(0, self.blocks))
         self.pending = Array(SAMPLE, bank.block)
         self.filled = variable(Range(0, bank.block))
-        self.inputs = {"step": Input(SAMPLE, bank.block), "feed": Input(SAMPLE, MAX_FEED)}
+        self.inputs = {"step": [Input(SAMPLE, bank.block)], "feed": [Input(SAMPLE, MAX_FEED)]}
 
     def reset(self) -> None:
         """Forget all that was heard. Call it once before the first sample."""
