@@ -98,7 +98,7 @@ class Ack:
 
 Message = Hello | Word | Event | Status | FrameTrace | Audio | Ack
 
-# Each type's class and fixed fields. A trailing "*" hands the rest of the payload to the last field.
+# Each type's class and fixed fields. After a "*", the last field takes the rest.
 LAYOUTS: dict[int, tuple[type[Message], str]] = {
     0x01: (Hello, "<BIHHBBHHIII*"),
     0x02: (Word, "<B*"),

@@ -1,0 +1,1 @@
+"""The compiler, the uploader and the simulator for the ATmega328P."""

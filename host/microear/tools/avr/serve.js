@@ -1,0 +1,64 @@
+// Run the chip in real time behind a socket. Connecting resets it, as opening a Nano's port does.
+const net = require("net");
+const { CLOCK, RESET } = require("./chip");
+
+const SLICE = CLOCK / 500;
+const SYNC = Buffer.from("0 "); // how an uploader greets the bootloader
+
+function serve(chip) {
+  let client = null;
+  let output = [];
+  let early = null; // bytes that came before the bootloader was ready; its UART keeps two
+  let uploading = false;
+  let lastTraffic = 0;
+  let wall = performance.now();
+
+  chip.onByte = (byte) => {
+    output.push(byte);
+    lastTraffic = chip.now;
+  };
+  chip.onUartPoll = () => {
+    const waiting = early;
+    early = null;
+    if (waiting) chip.receive(waiting.slice(-2));
+  };
+  chip.reset(RESET.power);
+
+  const server = net.createServer({ noDelay: true }, (socket) => {
+    client?.destroy();
+    client = socket;
+    uploading = false;
+    early = chip.bootStart ? [] : null;
+    output = [];
+    chip.input = [];
+    chip.reset(RESET.pin);
+    socket.on("data", (data) => {
+      if (socket !== client) return;
+      uploading ||= chip.inBootloader && data.equals(SYNC);
+      lastTraffic = chip.now;
+      if (early) early.push(...data);
+      else chip.receive(data);
+    });
+    socket.on("error", () => {});
+    socket.on("close", () => {
+      if (socket === client) [client, uploading] = [null, false];
+    });
+  });
+  server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+
+  function advance() {
+    chip.run(chip.now + SLICE);
+    if (output.length) client?.write(Buffer.from(output));
+    output = [];
+    // An uploader that a busy computer holds up must not find that the bootloader has timed out.
+    const patient = uploading && chip.inBootloader && chip.now - lastTraffic > 5 * SLICE;
+    const now = performance.now();
+    wall = Math.max(wall, now - 50) + (SLICE / CLOCK) * (patient ? 20_000 : 1000);
+    if (wall > now) setTimeout(advance, wall - now);
+    else setImmediate(advance);
+  }
+  advance();
+  process.stdin.on("end", () => process.exit()).resume(); // never outlive the parent
+}
+
+module.exports = { serve };
