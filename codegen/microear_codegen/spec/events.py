@@ -45,6 +45,9 @@ class Matcher(Stage):
         self.words = words
         self.scores = Array(I16, words)
         self.event = Array(I16, len(EVENT_FIELDS))
+        # What generated code publishes under these names: arrays, and whole numbers.
+        self.exports: dict[str, Memory] = {"scores": self.scores, "event": self.event}
+        self.constants: dict[str, int] = {}
 
     def reset(self) -> None:
         raise NotImplementedError

@@ -11,6 +11,8 @@ position = Annotated[int, Range(0, MAX_FEED)]
 
 
 class Recogniser(Stage):
+    """Each method is an entry point, and each of `exports` an array that callers may use."""
+
     def __init__(self, bank: FilterBank, matcher: Matcher) -> None:
         self.bank = bank
         self.matcher = matcher
@@ -20,6 +22,7 @@ class Recogniser(Stage):
         self.pending = Array(SAMPLE, bank.block)
         self.filled = variable(Range(0, bank.block))
         self.inputs = {"step": [Input(SAMPLE, bank.block)], "feed": [Input(SAMPLE, MAX_FEED)]}
+        self.exports = {"frame": bank.frame, "meter": bank.meter, **matcher.exports}
 
     def reset(self) -> None:
         """Forget all that was heard. Call it once before the first sample."""
@@ -67,3 +70,6 @@ class Recogniser(Stage):
     def set_sensitivity(self, sensitivity: u8) -> None:
         """0 accepts least, 100 most. `reset` keeps the setting."""
         self.matcher.set_sensitivity(min(sensitivity, 100))
+
+
+ENTRIES = tuple(name for name in vars(Recogniser) if not name.startswith("_"))

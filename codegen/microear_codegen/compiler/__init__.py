@@ -1,0 +1,1 @@
+"""From the spec to C, viper, plain Python and the host's machine code."""

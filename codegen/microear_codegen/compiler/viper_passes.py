@@ -1,0 +1,303 @@
+"""Reshapes a function for MicroPython's viper emitter, which does no optimising of its own.
+
+A call costs hundreds of cycles, an index costs more than the load, and any expression that is not
+one chain from left to right spills to the stack.
+"""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+from microear_codegen.compiler import ir
+from microear_codegen.compiler.algebra import COMMUTATIVE, affine, binary
+
+# Thumb reaches this many elements past a pointer in one instruction.
+POINTER_REACH = 32
+# A function of no more nodes than this is smaller than the cost of calling it.
+TINY = 40
+
+
+@dataclass(eq=False)
+class Pointer(ir.Buffer):
+    """A local that points into `target`."""
+
+    target: ir.Buffer | None = None
+
+
+@dataclass
+class Point(ir.Statement):
+    pointer: Pointer
+    index: ir.Expr
+
+
+@dataclass
+class Advance(ir.Statement):
+    pointer: Pointer
+    elements: int
+
+
+def size(tree: object) -> int:
+    return sum(1 for _ in ir.walk(tree))
+
+
+def is_simple(node: ir.Expr) -> bool:
+    return isinstance(node, ir.Local | ir.Const)
+
+
+def single_exit(body: list[ir.Statement], result: str) -> list[ir.Statement]:
+    """The same block with each `return` turned into an assignment to `result`."""
+    for position, statement in enumerate(body):
+        head, rest = body[:position], body[position + 1 :]
+        if isinstance(statement, ir.Return):
+            return head + ([] if statement.value is None else [ir.Assign(result, statement.value)])
+        if isinstance(statement, ir.If) and ir.contains(statement, ir.Return):
+            then, otherwise = (
+                single_exit(arm + rest, result) for arm in (statement.then, statement.otherwise)
+            )
+            return [*head, ir.If(statement.condition, then, otherwise)]
+    return body
+
+
+class Flattener:
+    """Inlines calls, and turns min, max, abs and conditional expressions into statements."""
+
+    def __init__(self, inline_limit: int) -> None:
+        self.inline_limit = inline_limit
+        self.statements: list[ir.Statement] = []
+        self.live = 0  # temporaries are reused from one statement to the next
+        self.depth = 0
+
+    def temporary(self, value: ir.Expr | None) -> ir.Local:
+        name = f"t{self.live}_"
+        self.live += 1
+        if value is not None:
+            self.statements.append(ir.Assign(name, value))
+        return ir.Local(name)
+
+    def block(self, body: list[ir.Statement]) -> list[ir.Statement]:
+        outer, self.statements = self.statements, []
+        for statement in body:
+            live = self.live
+            self.statement(statement)
+            self.live = live
+        block, self.statements = self.statements, outer
+        return block
+
+    def statement(self, statement: ir.Statement) -> None:
+        flat: ir.Statement
+        match statement:
+            case ir.If(condition, then, otherwise):
+                flat = ir.If(self.value(condition), self.block(then), self.block(otherwise))
+            case ir.For(name, start, stop, step, body):
+                start, stop = self.value(start), self.simple(stop)
+                self.depth += 1
+                flat = ir.For(name, start, stop, step, self.block(body))
+                self.depth -= 1
+            case ir.Assign(name, ir.Select(condition, then, otherwise)):
+                return self.statement(
+                    ir.If(condition, [ir.Assign(name, then)], [ir.Assign(name, otherwise)])
+                )
+            case ir.Assign(name, ir.Binary("min" | "max" as op, left, right)):
+                if right == ir.Local(name):
+                    left, right = right, left
+                limit = self.simple(right)
+                self.statement(ir.Assign(name, left))
+                flat = ir.If(
+                    ir.Compare(">" if op == "min" else "<", ir.Local(name), limit),
+                    [ir.Assign(name, limit)],
+                    [],
+                )
+            case ir.Assign(name, value):
+                flat = ir.Assign(name, self.value(value))
+                if flat.value == ir.Local(name):
+                    return None
+            case ir.Store(buffer, index, value):
+                value = self.value(value)
+                flat = ir.Store(buffer, index and self.value(index), value)
+            case ir.Do(call):
+                if not isinstance(remaining := self.value(call), ir.Call):
+                    return None
+                flat = ir.Do(remaining)
+            case ir.Return(ir.Expr() as returned):
+                flat = ir.Return(self.value(returned))
+            case _:
+                flat = statement
+        self.statements.append(flat)
+        return None
+
+    def simple(self, node: ir.Expr) -> ir.Expr:
+        flat = self.value(node)
+        return flat if is_simple(flat) else self.temporary(flat)
+
+    def value(self, node: ir.Expr) -> ir.Expr:
+        match node:
+            case ir.Binary("min" | "max") | ir.Select():
+                result = self.temporary(None)
+                self.statement(ir.Assign(result.name, node))
+                return result
+            case ir.Abs(value):
+                signed = self.simple(value)
+                sign = ir.Binary("|", ir.Binary(">>", signed, ir.Const(31)), ir.Const(1))
+                return ir.Binary("*", sign, signed)
+            case ir.Binary(op, left, right):
+                return ir.Binary(op, self.value(left), self.value(right))
+            case ir.Compare(op, left, right):
+                return ir.Compare(op, self.value(left), self.value(right))
+            case ir.Load(buffer, index):
+                return ir.Load(buffer, index and self.value(index))
+            case ir.Logic(op, left, right):
+                if not any(map(needs_statements, ir.walk(right))):
+                    return ir.Logic(op, self.value(left), right)
+                second, decided = (
+                    ir.Select(right, ir.Const(1), ir.Const(0)),
+                    ir.Const(int(op == "or")),
+                )
+                both = (
+                    ir.Select(left, second, decided)
+                    if op == "and"
+                    else ir.Select(left, decided, second)
+                )
+                return ir.Compare("!=", self.value(both), ir.Const(0))
+            case ir.Call(function, buffers, arguments):
+                limit = self.inline_limit if self.depth else TINY
+                loops_outside = ir.contains(function.body, ir.For) and not self.depth
+                arguments = [self.value(argument) for argument in arguments]
+                if function.inputs or loops_outside or size(function.body) > limit:
+                    call = ir.Call(function, buffers, arguments)
+                    # The printer hands over buffers in a statement just before the call's own.
+                    return self.temporary(call) if buffers and function.returns else call
+                return self.inline(function, arguments)
+        return node
+
+    def inline(self, function: ir.Function, arguments: list[ir.Expr]) -> ir.Expr:
+        assigned = ir.names_assigned(function.body)
+        given = dict(zip(function.parameters, arguments, strict=True))
+        in_place = {name: a for name, a in given.items() if is_simple(a) and name not in assigned}
+
+        def rename(node: ir.Node) -> ir.Node:
+            if isinstance(node, ir.Local) and node.name in in_place:
+                return in_place[node.name]
+            if isinstance(node, ir.Local | ir.Assign | ir.For):
+                node.name = f"{function.name}_{node.name}"
+            return node
+
+        result = self.temporary(None)
+        self.statements += [
+            ir.Assign(f"{function.name}_{name}", a)
+            for name, a in given.items()
+            if name not in in_place
+        ]
+        self.statements += self.block(single_exit(ir.rewrite(function.body, rename), result.name))
+        return result
+
+
+def needs_statements(node: ir.Node) -> bool:
+    is_choice = isinstance(node, ir.Binary) and node.op in ("min", "max")
+    return is_choice or isinstance(node, ir.Abs | ir.Select | ir.Call)
+
+
+def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
+    """Unroll an innermost loop up to `budget` nodes, with constant offsets from pointers."""
+    trips = loop.trips
+    if (
+        not trips
+        or ir.contains(loop.body, ir.For | ir.Break | Point)
+        or not isinstance(loop.start, ir.Const)
+    ):
+        return [loop]
+    first = loop.start.value
+    rows: list[tuple[Pointer, ir.Expr, int]] = []
+
+    def locate(node: ir.Node) -> tuple[Pointer, int, int] | None:
+        """The pointer for an access, its offset on the first trip and its stride for each trip."""
+        if not isinstance(node, ir.Load | ir.Store) or node.index is None:
+            return None
+        shape = affine(node.index, loop)
+        if not shape or shape.stride * loop.step <= 0:
+            return None
+        stride = shape.stride * loop.step
+        offset = shape.offset if 0 <= shape.offset < stride else 0
+        start = binary("+", shape.base, ir.Const(shape.stride * first + shape.offset - offset))
+        for pointer, known_start, known_stride in rows:
+            if (pointer.target, known_start, known_stride) == (node.buffer, start, stride):
+                return pointer, offset, stride
+        pointer = Pointer(
+            f"p{len(rows)}", node.buffer.place, node.buffer.range, None, target=node.buffer
+        )
+        rows.append((pointer, start, stride))
+        return pointer, offset, stride
+
+    for node in ir.walk(loop.body):
+        locate(node)
+    reach = POINTER_REACH // max((stride for _, _, stride in rows), default=1)
+    most = max(1, min(reach, budget // size(loop.body)))
+    copies = max(n for n in range(1, most + 1) if trips % n == 0)
+
+    def trip(number: int) -> list[ir.Statement]:
+        def follow(node: ir.Node) -> ir.Node:
+            if isinstance(node, ir.Load | ir.Store) and (found := locate(node)):
+                node.buffer, node.index = found[0], ir.Const(found[1] + number * found[2])
+            return node
+
+        def count(node: ir.Node) -> ir.Node:
+            if node == ir.Local(loop.name):
+                counter = loop.start if copies == trips else ir.Local(loop.name)
+                return binary("+", counter, ir.Const(number * loop.step))
+            return binary(node.op, node.left, node.right) if isinstance(node, ir.Binary) else node
+
+        return ir.rewrite(ir.rewrite(loop.body, follow), count)
+
+    body = [statement for number in range(copies) for statement in trip(number)]
+    starts: list[ir.Statement] = [Point(pointer, start) for pointer, start, _ in rows]
+    if copies == trips:
+        return starts + body
+    body += [Advance(pointer, stride * copies) for pointer, _, stride in rows]
+    return [*starts, ir.For(loop.name, loop.start, loop.stop, loop.step * copies, body)]
+
+
+def chain(name: str, value: ir.Expr) -> list[ir.Statement]:
+    """Assign in steps whose right operands are all plain, through `name` itself where that is safe."""
+    steps: list[ir.Statement] = []
+    numbers = itertools.count()
+
+    def lay_out(node: ir.Expr, name_is_free: bool) -> ir.Expr:
+        if not isinstance(node, ir.Binary):
+            return node
+        left, right = node.left, node.right
+        if node.op in COMMUTATIVE and not is_simple(right):
+            if is_simple(left) or (
+                name in ir.names_read(left) and name not in ir.names_read(right)
+            ):
+                left, right = right, left
+        if not is_simple(right):
+            reuse = name_is_free and name not in ir.names_read(left)
+            holder = name if reuse else f"s{next(numbers)}_"
+            steps.append(ir.Assign(holder, lay_out(right, reuse)))
+            right = ir.Local(holder)
+        return ir.Binary(node.op, lay_out(left, name_is_free and right != ir.Local(name)), right)
+
+    last = lay_out(value, True)
+    return [*steps, ir.Assign(name, last)]
+
+
+def reshape(body: list[ir.Statement], budget: int, inline_limit: int) -> list[ir.Statement]:
+    def chains(node: ir.Node) -> Any:
+        return chain(node.name, node.value) if isinstance(node, ir.Assign) else node
+
+    def loops(node: ir.Node) -> Any:
+        if not isinstance(node, ir.For) or not budget:
+            return node
+        if not ir.contains(node.body, Point):
+            node.body = ir.rewrite(node.body, chains)
+        return walk_with_pointers(node, budget)
+
+    return ir.rewrite(Flattener(inline_limit).block(body), loops)
+
+
+def longest_jump(body: list[ir.Statement]) -> int:
+    """In nodes: over a branch or a loop, or from an early return to the end."""
+    spans = [size(node) for node in body if isinstance(node, ir.If | ir.For)]
+    spans += [
+        size(body[n:]) for n, statement in enumerate(body) if ir.contains(statement, ir.Return)
+    ]
+    return max(spans, default=0)

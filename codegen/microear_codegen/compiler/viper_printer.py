@@ -1,0 +1,263 @@
+"""Prints a program as viper MicroPython, clear of the emitter's traps.
+
+Looking up a global is slow, so all variables share one array, and all tables two.
+"""
+
+from collections import Counter
+
+from microear_codegen.compiler import ir
+from microear_codegen.compiler.algebra import binary
+from microear_codegen.compiler.c_printer import indent
+from microear_codegen.compiler.layout import storage
+from microear_codegen.compiler.python_printer import (
+    PythonPrinter,
+    byte_bias,
+    bytes_lines,
+    number_lines,
+)
+from microear_codegen.compiler.viper_passes import Advance, Point, Pointer, longest_jump, reshape
+from microear_codegen.language import Range, SpecError
+
+REGISTER_LOCALS = 3
+SMALL_INT = Range(-(2**30), 2**30 - 1)
+# Before MicroPython 1.26 a jump reaches 2 KiB, and Xtensa needs the most bytes for a node.
+LONGEST_JUMP = 480
+# (nodes to unroll to, nodes to inline): the first pair whose jumps are short enough is used.
+EFFORTS = ((440, 400), (300, 400), (150, 200), (60, 200), (440, 60), (60, 60), (0, 0))
+ARENAS = {"ram": 32, "rom": 8, "wide_rom": 32}
+
+
+class ViperPrinter(PythonPrinter):
+    def __init__(
+        self, program: ir.Program, exports: dict[ir.Buffer, str], visible: set[ir.Function]
+    ) -> None:
+        super().__init__(program, exports, visible)
+        hot = ir.reachable([function for function in program.entries if function.inputs])
+        self.bodies = {f: self.reshaped(f, f in hot) for f in program.functions}
+        # Inner functions find an input's address in RAM: an argument would take a register.
+        self.addresses = {
+            buffer: ir.Buffer(f"address_of_{buffer.name}_{number}", "ram", Range(0, 0), None)
+            for number, buffer in enumerate(
+                dict.fromkeys(b for f in program.functions if f not in visible for b in f.inputs)
+            )
+        }
+        self.in_use: dict[str, str] = {}
+        self.current = program.functions[0]
+
+    @staticmethod
+    def reshaped(function: ir.Function, hot: bool) -> list[ir.Statement]:
+        for budget, inline_limit in EFFORTS:
+            body = reshape(function.body, budget if hot else 0, inline_limit)
+            if longest_jump(body) <= LONGEST_JUMP:
+                return body
+        raise SpecError(f"{function.name} is too long for viper's jumps: split it")
+
+    def arena(self, buffer: ir.Buffer) -> str | None:
+        """None for a buffer that is an object of its own, because callers fill it."""
+        if buffer.place == "flash":
+            return "wide_rom" if byte_bias(buffer) is None else "rom"
+        is_passed = buffer.shared and buffer not in self.exports
+        return "ram" if buffer.place == "ram" and not is_passed else None
+
+    def memory(self) -> str:
+        buffers = [*self.addresses.values(), *self.program.buffers]
+        lines = []
+        for arena in ARENAS:
+            # Variables first: an offset below 32 needs no extra instruction.
+            members = sorted(
+                (b for b in buffers if self.arena(b) == arena), key=lambda b: b.memory is not None
+            )
+            offset, rows = 0, []
+            for buffer in members:
+                lines.append(f"_{buffer.name.upper()} = const({offset})")
+                offset += len(buffer)
+                if arena != "ram" and buffer.memory is not None:
+                    bias, values = byte_bias(buffer), buffer.memory.values
+                    rows.append(f"# {buffer.name}" + (f", less {bias}" if bias else ""))
+                    rows += (
+                        number_lines(values)
+                        if bias is None
+                        else bytes_lines([v - bias for v in values])
+                    )
+            if arena == "ram":
+                lines.append(f'_ram = array("i", bytes({4 * offset}))')
+            elif members:
+                opening, closing = ("(", ")") if arena == "rom" else ('array("i", [', "])")
+                lines += [f"_{arena} = {opening}", *indent(rows), closing]
+            lines += [""] * bool(members)
+        for buffer in buffers:
+            kind, start = storage(buffer), f"_{buffer.name.upper()}"
+            if self.arena(buffer) is None:
+                alias = f" = {self.exports[buffer]}" if buffer in self.exports else ""
+                empty = (
+                    f"bytearray({len(buffer)})"
+                    if kind.bits == 8
+                    else f'array("H", bytes({2 * len(buffer)}))'
+                )
+                lines.append(f"_{buffer.name}{alias} = {empty}")
+            elif buffer in self.exports:
+                lines.append(
+                    f"{self.exports[buffer]} = memoryview(_ram)[{start} : {start} + {len(buffer)}]"
+                )
+        return "\n".join(lines)
+
+    def functions(self) -> list[str]:
+        called = set(self.visible)
+        for function in reversed(self.program.functions):
+            if function in called:
+                called |= {
+                    node.function
+                    for node in ir.walk(self.bodies[function])
+                    if isinstance(node, ir.Call)
+                }
+        return [
+            self.function(function) for function in self.program.functions if function in called
+        ]
+
+    def busiest(self, body: list[ir.Statement], weight: int, uses: Counter[str]) -> Counter[str]:
+        """How often each local is touched, taking a loop of unknown length as eight trips."""
+        for statement in body:
+            if isinstance(statement, ir.For):
+                trips = statement.trips or 8
+                uses[statement.name] += 3 * weight * trips
+                self.busiest(statement.body, weight * trips, uses)
+            elif isinstance(statement, ir.If):
+                self.busiest(
+                    [ir.Return(statement.condition), *statement.then, *statement.otherwise],
+                    weight,
+                    uses,
+                )
+            else:
+                for node in ir.walk(statement):
+                    if isinstance(node, ir.Local | ir.Assign):
+                        uses[node.name] += weight
+                    elif isinstance(node, ir.Load | ir.Store):
+                        uses[self.base(node.buffer)] += weight
+        return uses
+
+    def function(self, function: ir.Function) -> str:
+        self.current, self.in_use, body = function, {}, self.bodies[function]
+        lines = self.block(body)
+        objects = [buffer.name for buffer in function.inputs] if function in self.visible else []
+        # The first locals live in registers and arguments come first, so the busiest locals
+        # take the arguments' names, and the arguments move out of their way.
+        busiest = [
+            name for name, _ in self.busiest(body, 1, Counter()).most_common(REGISTER_LOCALS)
+        ]
+        if not ir.contains(body, ir.For | Point):
+            busiest = []
+        spare = [name for name in busiest if name not in function.parameters]
+        parameters, moves = [], []
+        for name in function.parameters:
+            if (
+                function in self.visible
+                or name in busiest
+                or not spare
+                or len(parameters) >= REGISTER_LOCALS
+            ):
+                parameters.append(f"{name}: int")
+            else:
+                holder = spare.pop(0)
+                parameters.append(f"{holder}: {self.local_type(holder)}")
+                moves.append(f"{name} = int({holder})")
+        claims = [f"{name} = {self.local_type(name)}(0)".replace("int(0)", "0") for name in spare]
+        if moves:
+            moves[0] += "  # an argument, out of a busier local's register"
+        if claims:
+            claims[0] += "  # the first locals get registers"
+        bases = [
+            f"{name} = {value}"
+            for name, value in sorted(self.in_use.items(), key=lambda use: use[0] != "ram_")
+            if value
+        ]
+        returns = " -> int" if function.returns else ""
+        title = f"def {self.function_name(function)}({', '.join(objects + parameters)}){returns}:"
+        return "\n".join(
+            [
+                *self.header(function),
+                "@micropython.viper",
+                title,
+                *indent(moves + claims + bases + lines),
+            ]
+        )
+
+    def local_type(self, name: str) -> str:
+        for bits in (8, 16, 32):
+            if name.endswith(f"_{bits}_") or self.in_use.get(name, "").startswith(f"ptr{bits}("):
+                return f"ptr{bits}"
+        return "int"
+
+    def bits(self, buffer: ir.Buffer) -> int:
+        if isinstance(buffer, Pointer) and buffer.target:
+            return self.bits(buffer.target)
+        arena = self.arena(buffer)
+        return ARENAS[arena] if arena else storage(buffer).bits
+
+    def base(self, buffer: ir.Buffer) -> str:
+        """The local pointer through which a buffer is reached; `in_use` notes how to set it."""
+        if isinstance(buffer, Pointer):
+            return f"{buffer.name}_{self.bits(buffer)}_"
+        source = f"_{self.arena(buffer) or buffer.name}"
+        if buffer.place == "input":
+            in_ram = self.current not in self.visible
+            source = self.element(self.addresses[buffer], None) if in_ram else buffer.name
+        name = f"{self.arena(buffer) or buffer.name}_"
+        self.in_use[name] = f"ptr{self.bits(buffer)}({source})"
+        return name
+
+    def position(self, buffer: ir.Buffer, index: ir.Expr | None) -> ir.Expr:
+        if isinstance(buffer, Pointer) or not self.arena(buffer):
+            return index or ir.Const(0)
+        start = ir.Local(f"_{buffer.name.upper()}")
+        if index is None or index == ir.Const(0):
+            return start
+        return (
+            ir.Binary("+", start, index)
+            if isinstance(index, ir.Const)
+            else ir.Binary("+", index, start)
+        )
+
+    def element(self, buffer: ir.Buffer, index: ir.Expr | None) -> str:
+        position = self.position(buffer, index)
+        if position is index and isinstance(index, ir.Local):
+            position = ir.Binary(
+                "+", index, ir.Const(0)
+            )  # 1.26 and 1.27 scale a bare index in place
+        return f"{self.base(buffer)}[{self.value(position)}]"
+
+    def call(self, call: ir.Call) -> str:
+        objects = map(self.buffer_name, call.buffers) if call.function in self.visible else ()
+        return f"{self.function_name(call.function)}({', '.join([*objects, *map(self.value, call.arguments)])})"
+
+    def statement(self, statement: ir.Statement) -> list[str]:
+        match statement:
+            case Point(pointer, index) if pointer.target:
+                bits = self.bits(pointer)
+                offset = binary("*", self.position(pointer.target, index), ir.Const(bits // 8))
+                address = binary("+", offset, ir.Local(f"int({self.base(pointer.target)})"))
+                return [f"{self.base(pointer)} = ptr{bits}({self.value(address)})"]
+            case Advance(pointer, elements):
+                name, bits = self.base(pointer), self.bits(pointer)
+                return [f"{name} = ptr{bits}(int({name}) + {elements * bits // 8})"]
+            case ir.Do(call) | ir.Assign(_, ir.Call() as call) | ir.Return(ir.Call() as call):
+                return self.pass_inputs(call) + super().statement(statement)
+        return super().statement(statement)
+
+    def pass_inputs(self, call: ir.Call) -> list[str]:
+        if call.function in self.visible or self.current not in self.visible:
+            return []
+        return [
+            f"{self.element(self.addresses[b], None)} = int({self.base(b)})" for b in call.buffers
+        ]
+
+    def loop(self, loop: ir.For) -> list[str]:
+        """`for` keeps a hidden counter on the stack, so `while` is faster."""
+        test = ir.Compare("<" if loop.step > 0 else ">", ir.Local(loop.name), loop.stop)
+        advance = ir.Assign(loop.name, binary("+", ir.Local(loop.name), ir.Const(loop.step)))
+        start = self.statement(ir.Assign(loop.name, loop.start))
+        return [*start, f"while {self.value(test)}:", *indent(self.block([*loop.body, advance]))]
+
+    def value(self, node: ir.Expr) -> str:
+        if isinstance(node, ir.Const) and node.value not in SMALL_INT:
+            return f"int({node.value})"
+        return f"int({self.call(node)})" if isinstance(node, ir.Call) else super().value(node)

@@ -1,0 +1,139 @@
+"""The spec, compiled for this computer."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from microear.trace import Samples, Trace
+from microear_codegen.blueprint import Blueprint
+from microear_codegen.compiler.native import Machine
+from microear_codegen.design import BankDesign
+from microear_codegen.language import Input, Memory, Stage
+from microear_codegen.spec.events import EVENT_READY
+from microear_codegen.spec.filterbank import SAMPLE, FilterBank
+from microear_codegen.spec.recogniser import ENTRIES, Recogniser
+
+# A level that is neither too quiet nor clipping, for frames that come without one.
+ORDINARY_METER = (384, 640)
+
+
+class FromFrames(Stage):
+    """A matcher on its own."""
+
+    def __init__(self, recogniser: Recogniser) -> None:
+        self.matcher = recogniser.matcher
+        shapes = (recogniser.bank.frame, recogniser.bank.meter)
+        self.inputs = {"advance": [Input(array.range, len(array)) for array in shapes]}
+
+    def reset(self) -> None:
+        self.matcher.reset()
+
+    def advance(self, frame: Memory, meter: Memory) -> int:
+        return self.matcher.advance(frame, meter)
+
+
+class ToFrames(Stage):
+    """A filter bank on its own."""
+
+    def __init__(self, design: BankDesign) -> None:
+        self.bank = FilterBank(design, design.frame_samples)
+        self.inputs = {"step": [Input(SAMPLE, design.frame_samples)]}
+
+    def reset(self) -> None:
+        self.bank.reset()
+
+    def step(self, samples: Memory) -> None:
+        self.bank.push(samples)
+        self.bank.finish()
+
+
+def as_trace(
+    frames: ArrayLike, scores: ArrayLike, events: NDArray, fired: NDArray, first: int
+) -> Trace:
+    rows = np.flatnonzero(fired)
+    listed = np.column_stack([rows + first, events[rows]])
+    return Trace(
+        np.asarray(frames, np.int32), np.asarray(scores, np.int32), listed.astype(np.int32)
+    )
+
+
+class Engine:
+    """One streaming recogniser. `machine` reaches any other entry point or exported array."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.recogniser = blueprint.recogniser()
+        self.frames_done = 0
+        self.left_over = np.zeros(0, np.uint16)
+
+    @cached_property
+    def machine(self) -> Machine:
+        exports = self.recogniser.exports
+        machine = Machine(
+            self.recogniser,
+            [name for name in ENTRIES if name not in ("room", "feed")],
+            record=[exports["frame"], exports["scores"], exports["event"]],
+            shared=list(exports.values()),
+        )
+        machine.call("reset")
+        return machine
+
+    @cached_property
+    def matcher(self) -> Machine:
+        stage = FromFrames(self.recogniser)
+        return Machine(stage, ["reset", "advance"], [stage.matcher.scores, stage.matcher.event])
+
+    def view(self, name: str) -> NDArray:
+        """An exported array, such as `meter`, as it stands after the last frame."""
+        return self.machine.view(self.recogniser.exports[name])
+
+    def reset(self) -> None:
+        self.machine.call("reset")
+        self.frames_done = 0
+        self.left_over = self.left_over[:0]
+
+    def set_active(self, word: int, active: bool) -> None:
+        self.machine.call("set_active", word, active)
+
+    def set_sensitivity(self, sensitivity: int) -> None:
+        self.machine.call("set_sensitivity", sensitivity)
+
+    def process(self, samples: Samples) -> Trace:
+        """Carry on with any number of samples. Events count frames from the last reset."""
+        if len(self.left_over):
+            samples = np.concatenate([self.left_over, samples])
+        whole = len(samples) - len(samples) % self.recogniser.block
+        status, frames, scores, events = self.machine.stream("step", samples[:whole])
+        self.left_over = np.array(samples[whole:])
+        self.frames_done += len(status)
+        return as_trace(
+            frames, scores, events, status & EVENT_READY, self.frames_done - len(status)
+        )
+
+    def run(self, samples: Samples) -> Trace:
+        self.reset()
+        return self.process(samples)
+
+    def run_frames(self, frames: NDArray, meters: NDArray | None = None) -> Trace:
+        """As `run` with default settings, from frames that `frames_of` made earlier."""
+        if meters is None:
+            meters = np.tile(ORDINARY_METER, (len(frames), 1))
+        self.matcher.call("reset")
+        fired, scores, events = self.matcher.stream("advance", frames, meters)
+        return as_trace(frames, scores, events, fired, 0)
+
+
+@lru_cache(maxsize=8)
+def bank_machine(design: BankDesign) -> Machine:
+    stage = ToFrames(design)
+    return Machine(stage, ["reset", "step"], [stage.bank.frame, stage.bank.meter])
+
+
+def frames_of(design: BankDesign, samples: Samples) -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:
+    """The frames and the meter readings of one clip."""
+    machine = bank_machine(design).copy()
+    machine.call("reset")
+    _, frames, meters = machine.stream(
+        "step", samples[: len(samples) - len(samples) % design.frame_samples]
+    )
+    return frames, meters
