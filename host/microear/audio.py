@@ -144,6 +144,20 @@ def read(path: AnyPath, rate: int = DEFAULT_RATE, max_seconds: float = 4 * 3600)
     return np.concatenate(blocks)
 
 
+def opening(path: AnyPath, rate: int, seconds: float) -> Audio:
+    """The first `seconds` of a file, without decoding the rest."""
+    blocks, wanted = [], round(seconds * rate)
+    for block in stream(path, rate):
+        blocks.append(block)
+        if sum(map(len, blocks)) >= wanted:
+            break
+    return np.concatenate(blocks)[:wanted]
+
+
+def is_longer(path: AnyPath, seconds: float) -> bool:
+    return len(opening(path, DEFAULT_RATE, seconds + 1)) > seconds * DEFAULT_RATE
+
+
 def describe_flat(level: float) -> str:
     """What to check when audio never leaves `level`."""
     if abs(level) <= SILENT_SWING:

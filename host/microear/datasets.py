@@ -3,7 +3,7 @@
 import posixpath
 import unicodedata
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from microear.words import check_word_count, clean_word
 
 UNKNOWN = "_unknown_"
 NOISE = "_background_noise_"
+TEST = "_test_"  # a data set of its own, kept out of training
 INDEX = "index.tsv"
 INDEX_COLUMNS = ("path", "word", "speaker")
 
@@ -82,14 +83,18 @@ def _read_index(folder: Path, files: list[Path]) -> dict[Path, Row]:
             raise MicroearError(
                 f"{index}, lines {first.line} and {row.line}, give {key} two words. Remove one."
             )
-    if absent:
-        first_absent = f"line {absent[0].line}: {absent[0].cells.get('path', '')!r}"
-        if not rows and any(row.cells.get("word") for row in absent):
-            raise MicroearError(
-                f"{index} names none of the audio files ({first_absent}). "
-                "Give each path from the index's own folder, with its extension."
-            )
-        note(f"{index}: {len(absent)} rows name no audio file and are unused ({first_absent}).")
+    # A row may outlive its deleted take. One that looks like a miswritten path is another matter.
+    unlisted = {path.stem.casefold() for path in files if path not in rows}
+    for row in absent:
+        name = row.cells.get("path", "")
+        if PurePosixPath(_path_key(name)).stem.casefold() in unlisted:
+            message = f"{index}, line {row.line}: there is no {name!r}."
+            if not rows:
+                raise MicroearError(
+                    f"{message} Give each path from the index's own folder, with its extension."
+                )
+            note(f"{message} Rows that name no audio file are not used.")
+            break
     return rows
 
 
@@ -113,7 +118,10 @@ def _check_layout(folder: Path, unlisted: list[tuple[str, ...]]) -> None:
                 f"{folder / parts[0]} holds folders, not takes. Name the folder that has one "
                 f"subfolder for each word, or give each file's word in {INDEX}."
             )
-        if len(parts) == 1 and direct and _named(parts)[0] not in direct:
+        if len(parts) > 1 or not direct:
+            continue
+        word, speaker = _named(parts)
+        if word not in direct and not speaker and parts[0].count(".") == 1:
             raise MicroearError(
                 f"{folder / parts[0]} lies outside the word folders. "
                 "Move it into its word's folder, or out of the data set."
@@ -126,7 +134,8 @@ def scan(path: AnyPath) -> list[Entry]:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise MicroearError(f"{folder} {problem}. Name a folder with one subfolder for each word.")
-    files = audio.audio_in(folder)
+    depth = len(folder.parts)
+    files = [file for file in audio.audio_in(folder) if file.parts[depth].lower() != TEST]
     if len(files) > MAX_TAKES:
         raise MicroearError(
             f"{folder} has {len(files)} takes; the limit is {MAX_TAKES}. Use fewer."
@@ -134,7 +143,7 @@ def scan(path: AnyPath) -> list[Entry]:
     index = _read_index(folder, files) if files else {}
     entries, unlisted = [], []
     for file in files:
-        parts = file.parts[len(folder.parts) :]
+        parts = file.parts[depth:]
         word, speaker = _named(parts)
         cells = index[file].cells if file in index else {}
         if word.lower() not in (UNKNOWN, NOISE):

@@ -1,7 +1,7 @@
 """Running the recogniser over recordings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -104,6 +104,21 @@ def load_clips(paths: Sequence[Path], rate: int) -> list[Samples]:
     return clips
 
 
+def run_clips(
+    model: Model, clips: Iterable[Samples], on: str = "host", sensitivity: int | None = None
+) -> list[list[Result]]:
+    if on == "host":
+        engine = open_engine(model, sensitivity)
+        return [results(model, engine.run(clip)) for clip in clips]
+    if sensitivity not in (None, DEFAULT_SENSITIVITY):
+        raise MicroearError(
+            f"Files run on {on} at the model's own sensitivity. Try other settings on the host, "
+            "which gives the same results."
+        )
+    with open_target(on, model) as target:
+        return [results(model, trace) for trace in target.run(list(clips))]
+
+
 def stream_results(
     model: Model | AnyPath,
     recordings: AnyPath | Iterable[AnyPath],
@@ -120,16 +135,10 @@ def stream_results(
             for piece in audio.stream_samples(_watched(path, rate), rate):
                 yield from results(model, engine.process(piece), str(path))
         return
-    if sensitivity not in (None, DEFAULT_SENSITIVITY):
-        raise MicroearError(
-            f"Files run on {on} at the model's own sensitivity. Try other settings on the host, "
-            "which gives the same results."
-        )
-    clips = load_clips(paths, rate)
-    with open_target(on, model) as target:
-        traces = target.run(clips)
-    for path, trace in zip(paths, traces, strict=True):
-        yield from results(model, trace, str(path))
+    for path, heard in zip(
+        paths, run_clips(model, load_clips(paths, rate), on, sensitivity), strict=True
+    ):
+        yield from (replace(result, file=str(path)) for result in heard)
 
 
 def recognize(

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +33,7 @@ def read_text(path: Path) -> str:
         raise MicroearError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def _find_header(lines: list[str], columns: Collection[str]) -> tuple[int, str] | None:
+def _find_header(path: Path, lines: list[str], columns: Collection[str]) -> tuple[int, str]:
     """The index and separator of the first line that names the most of `columns`."""
     best, most = None, 0
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
@@ -41,7 +41,18 @@ def _find_header(lines: list[str], columns: Collection[str]) -> tuple[int, str] 
             names = {cell.strip().strip('"').strip().lower() for cell in line.split(separator)}
             if len(known := names.intersection(columns)) > most:
                 best, most = (index, separator), len(known)
+    if best is None:
+        raise MicroearError(
+            f"{path} has no header. Save it as UTF-8, with a first row that names its columns "
+            f"({', '.join(columns)}) between tabs or commas."
+        )
     return best
+
+
+def _require_columns(path: Path, names: list[str], required: Collection[str]) -> None:
+    for name in required:
+        if name not in names:
+            raise MicroearError(f"{path} has no column called {name!r}. Add it to the header.")
 
 
 def _plain(cell: str) -> str:
@@ -56,13 +67,7 @@ def read_table(path: Path, columns: Collection[str], required: Collection[str] =
     repeated header, and the letter case and order of columns make no difference.
     """
     lines = io.StringIO(read_text(path)).readlines()
-    found = _find_header(lines, columns)
-    if found is None:
-        raise MicroearError(
-            f"{path} has no header. Save it as UTF-8, with a first row that names its columns "
-            f"({', '.join(columns)}) between tabs or commas."
-        )
-    first, separator = found
+    first, separator = _find_header(path, lines, columns)
     reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
     rows = []
     try:
@@ -70,8 +75,7 @@ def read_table(path: Path, columns: Collection[str], required: Collection[str] =
         for name in columns:
             if names.count(name) > 1:
                 raise MicroearError(f"{path} has two columns called {name!r}. Remove one.")
-            if name in required and name not in names:
-                raise MicroearError(f"{path} has no column called {name!r}. Add it to the header.")
+        _require_columns(path, names, required)
         for record in reader:
             cells, line = [_plain(cell) for cell in record], first + reader.line_num
             if any(cells[len(names) :]):
@@ -88,10 +92,17 @@ def read_table(path: Path, columns: Collection[str], required: Collection[str] =
     return rows
 
 
-def format_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Tab-separated text that `read_table` reads back, and that a spreadsheet will not run."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([f"'{cell}" if FORMULA.match(cell) else cell for cell in row] for row in rows)
-    return text.getvalue()
+def with_row(path: Path, cells: Mapping[str, str]) -> str:
+    """The table's text with one more row, in its own layout, that no spreadsheet will run."""
+    text = read_text(path) if path.exists() else "\t".join(cells) + "\n"
+    lines = io.StringIO(text).readlines()
+    first, separator = _find_header(path, lines, cells)
+    header = next(csv.reader(lines[first:], delimiter=separator, skipinitialspace=True))
+    names = [name.strip().lower() for name in header]
+    _require_columns(path, names, cells)
+    row = io.StringIO()
+    values = (cells.get(name, "") for name in names)
+    csv.writer(row, delimiter=separator, lineterminator="\n").writerow(
+        f"'{value}" if FORMULA.match(value) else value for value in values
+    )
+    return text.rstrip("\n") + "\n" + row.getvalue()

@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 
 from microear.errors import MicroearError
+from microear.tables import read_text
 
 MAX_WORDS = 250
 MAX_WORD_BYTES = 96
@@ -35,4 +37,12 @@ def clean_words(texts: Iterable[str], where: object) -> list[str]:
     """A typed list, in order, less its blank lines and repeats."""
     words = list(dict.fromkeys(clean_word(text, where) for text in texts if text.strip()))
     check_word_count(len(words), where)
+    return words
+
+
+def read_words(path: Path) -> list[str]:
+    """A word list: one word or phrase on each line."""
+    words = clean_words(read_text(path).split("\n"), path)
+    if not words:
+        raise MicroearError(f"{path} holds no words. Write one on each line.")
     return words

@@ -21,6 +21,15 @@ def add_audio(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("audio", type=Path, nargs="+", metavar="AUDIO", help="files or folders")
 
 
+def add_targets(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--on",
+        action="append",
+        metavar="TARGET",
+        help=f"{TARGET_HELP}; may be repeated (default: the main boards that can run here)",
+    )
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
@@ -29,6 +38,21 @@ def add_sensitivity(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sensitivity", type=int, metavar="N", help="0 accepts least, 100 most (default: 50)"
     )
+
+
+def add_words(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="the folder to add takes to")
+    parser.add_argument("words", nargs="*", metavar="WORD", help='a phrase needs "quotes"')
+    parser.add_argument(
+        "--words", dest="word_list", type=Path, metavar="FILE", help="a list, one on each line"
+    )
+
+
+def words_of(args: argparse.Namespace) -> list[str]:
+    from microear.words import clean_words, read_words
+
+    listed = read_words(args.word_list) if args.word_list else []
+    return clean_words([*args.words, *listed], "The command line")
 
 
 def _setting(text: str) -> tuple[str, str]:

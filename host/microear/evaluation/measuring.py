@@ -1,0 +1,120 @@
+"""Running a model over takes, unknown words and hours of other sound."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from microear import audio, datasets
+from microear.audio import AnyPath, Audio
+from microear.datasets import Dataset, Take
+from microear.errors import MicroearError
+from microear.evaluation.outcome import Evaluation, Point
+from microear.evaluation.scoring import FalseTriggers, Tally, Verdict, judge
+from microear.model import Model, as_model
+from microear.progress import note, track
+from microear.recognition import Result, open_engine, results, run_clips
+from microear.trace import Samples
+
+if TYPE_CHECKING:
+    from microear.engine import Engine
+
+CURVE = (0, 20, 35, 50, 65, 80, 100)
+
+
+def _gather(model: Model, data: Dataset | AnyPath) -> tuple[list[Take], list[Path], list[Path]]:
+    """Takes to hold in memory; and long speech and noise, which are streamed."""
+    if isinstance(data, Dataset):
+        return data.takes + data.unknown, [], []
+    entries = datasets.scan(data)
+    noise = [entry.path for entry in entries if entry.word == datasets.NOISE]
+    unknown = (entry.path for entry in entries if entry.word == datasets.UNKNOWN)
+    talk = [path for path in unknown if audio.is_longer(path, datasets.MAX_TAKE_SECONDS)]
+    streamed = {*noise, *talk}
+    short = [entry for entry in entries if entry.path not in streamed]
+    return datasets.read_takes(short, model.sample_rate), talk, noise
+
+
+def _triggers(
+    model: Model, engines: Sequence["Engine"], sounds: Sequence[Path | Audio]
+) -> tuple[list[list[Result]], float]:
+    """The words that each engine accepts, and the hours heard. Each file is decoded once."""
+    rate, seconds = model.sample_rate, 0.0
+    accepted: list[list[Result]] = [[] for _ in engines]
+    for sound in track(sounds, "Listening for false triggers"):
+        name, blocks = (
+            (str(sound), audio.stream(sound, rate)) if isinstance(sound, Path) else (None, [sound])
+        )
+        for engine in engines:
+            engine.reset()
+        for piece in audio.stream_samples(blocks, rate):
+            seconds += len(piece) / rate
+            for engine, found in zip(engines, accepted, strict=True):
+                found += (r for r in results(model, engine.process(piece), name) if r.word)
+        seconds -= len(piece) / rate  # the tail of silence is not the user's audio
+    return accepted, seconds / 3600
+
+
+def _verdicts(
+    model: Model, takes: Sequence[Take], clips: Sequence[Samples], on: str, sensitivity: int | None
+) -> Evaluation:
+    known: list[tuple[Path, Verdict]] = []
+    unknown: list[tuple[Path, Verdict]] = []
+    for take, heard in zip(takes, run_clips(model, clips, on, sensitivity), strict=True):
+        (known if take.word in model.words else unknown).append(
+            (take.path, judge(heard, take.word))
+        )
+    return Evaluation(model, on, known, unknown)
+
+
+def evaluate(
+    model: Model | AnyPath,
+    data: Dataset | AnyPath,
+    negatives: AnyPath | Iterable[AnyPath] = (),
+    *,
+    on: str = "host",
+    sensitivity: int | None = None,
+    conditions: bool = True,
+    curve: bool = False,
+    seed: int = 0,
+) -> Evaluation:
+    """Score a model on takes that it was not trained on.
+
+    Takes of words that the model lacks count as unknown words. `negatives` are recordings with
+    no command in them. `conditions` repeats the takes in noise, at other levels and through another
+    microphone, and `curve` at other sensitivities; both, like the negatives, run on the host.
+    """
+    model = as_model(model)
+    rate = model.sample_rate
+    talk = audio.find_audio(negatives)
+    takes, long_unknown, noise_paths = _gather(model, data)
+    talk = list({path.resolve(): path for path in talk + long_unknown}.values())
+    noise = list(data.noise) if isinstance(data, Dataset) else noise_paths
+    known = [take for take in takes if take.word in model.words]
+    if not known:
+        raise MicroearError(
+            f"{'The data set' if isinstance(data, Dataset) else data} holds no takes of the "
+            f"model's words ({', '.join(model.words)}). Name its folders or files after them."
+        )
+    if others := sorted({take.word for take in takes} - {*model.words, datasets.UNKNOWN}):
+        note(f"The model lacks these, so they count as unknown words: {', '.join(others)}")
+
+    clips = [audio.with_tail(audio.to_samples(take.audio, rate), rate) for take in takes]
+    found = _verdicts(model, takes, clips, on, sensitivity)
+    settings = [sensitivity, *(CURVE if curve else ())]
+    counted = {path.resolve() for path in talk}
+    sounds = [*talk, *(n for n in noise if not isinstance(n, Path) or n.resolve() not in counted)]
+    triggers, hours = _triggers(model, [open_engine(model, s) for s in settings], sounds)
+    points = []
+    for setting, accepted in zip(CURVE, triggers[1:], strict=False):
+        there = _verdicts(model, takes, clips, "host", setting)
+        points.append(Point(setting, there.tally, there.unknown_accepted, len(accepted)))
+    tallies: dict[str, Tally] = {}
+    if conditions:
+        from microear.evaluation.conditions import under_conditions
+
+        tallies = under_conditions(model, known, noise, talk, sensitivity, seed)
+    rate_found = FalseTriggers(len(triggers[0]), hours) if hours > 0 else None
+    return replace(
+        found, triggers=triggers[0], false_triggers=rate_found, conditions=tallies, curve=points
+    )

@@ -1,0 +1,20 @@
+"""Live audio from a board or from this computer, in one form."""
+
+import contextlib
+from collections.abc import Generator
+
+from microear import audio
+from microear.audio import DEFAULT_RATE, Audio
+
+COMPUTER = "computer"
+
+
+def live_audio(port: str | None) -> Generator[Audio, None, None]:
+    """`port` is a board's port, COMPUTER, or None to find the board. Close it to let go."""
+    from microear import live
+
+    if port == COMPUTER:
+        yield from live.computer_audio(DEFAULT_RATE)
+        return
+    with contextlib.closing(live.board_audio(port)) as blocks:
+        yield from map(audio.from_samples, blocks)
