@@ -4,12 +4,11 @@ import base64
 import binascii
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import IntEnum
 
 VERSION = 1
 LONGEST_LINE = 16_384
-NO_REFERENCE = 1  # a bit of Status.faults
 
 
 class Request(IntEnum):
@@ -60,6 +59,11 @@ class Event:
     start_ago: int
     end_ago: int
 
+    @property
+    def row(self) -> tuple[int, ...]:
+        """As a row of `Trace.events`."""
+        return astuple(self)
+
 
 @dataclass(frozen=True)
 class Status:
@@ -69,6 +73,10 @@ class Status:
     load: int  # thousandths
     overruns: int
     faults: int
+
+    @property
+    def has_reference(self) -> bool:
+        return not self.faults & 1
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,10 @@ class FrameTrace:
 class Audio:
     first: int
     data: bytes
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.data) // 2
 
 
 @dataclass(frozen=True)

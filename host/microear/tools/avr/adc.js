@@ -12,9 +12,10 @@ class Microphone {
   constructor(samples, { channel, period, loop, aref }) {
     Object.assign(this, { samples, channel, period, loop, aref });
     this.position = 0;
-    this.last = null;
+    this.first = this.last = null;
     this.gaps = {}; // how often conversions were so many cycles apart
     this.shorted = false;
+    this.rewind = false; // start the sound again when the firmware next sets the ADC up
   }
 
   get finished() {
@@ -28,6 +29,7 @@ class Microphone {
     } else if (this.period && this.position > 1) {
       this.gaps[gap] = (this.gaps[gap] ?? 0) + 1;
     }
+    this.first ??= now;
     this.last = now;
     const index = this.position++;
     const { length } = this.samples;
@@ -70,6 +72,10 @@ function attachAdc(cpu, microphone, now) {
     if (!(value & ADEN)) warm = false;
     else if (value & ADSC && !converting) start(13);
     return true;
+  };
+
+  cpu.writeHooks[ADMUX] = () => {
+    if (microphone.rewind) Object.assign(microphone, { position: 0, last: null, rewind: false });
   };
 
   // Only the rising edge of a timer's flag starts a conversion, as on the chip.

@@ -64,6 +64,7 @@ function runBatch(chip, job) {
     eeprom: Buffer.from(chip.eeprom.memory).toString("base64"),
     ram: Buffer.from(chip.cpu.data).toString("base64"),
     cycles: now,
+    listening_cycles: now - (microphone.first ?? 0),
     idle_cycles: idle,
     asleep_cycles: asleep,
     interrupt_cycles: chip.inInterrupts,

@@ -59,11 +59,15 @@ class Chip {
   // Returns the lowest address in the Intel HEX text.
   load(hex) {
     const bytes = new Uint8Array(this.flash.buffer);
-    const records = hex.split(":").slice(1).map((line) => Buffer.from(line.trim(), "hex"));
-    const data = records.filter((record) => record[3] === 0);
-    for (const record of data) bytes.set(record.subarray(4, -1), record.readUInt16BE(1));
+    const records = hex.split(":").slice(1).map((line) => Buffer.from(line.trim(), "hex"))
+      .filter((record) => record[3] === 0)
+      .map((record) => ({ at: record.readUInt16BE(1), data: record.subarray(4, -1) }));
+    // Debian's Optiboot has outgrown its 512 bytes, and runs over its version number. Its jumps
+    // are relative, so it works in the next larger boot section, if the code is written last.
+    const shift = records.some(({ at, data }) => at + data.length > bytes.length) ? 512 : 0;
+    for (const { at, data } of records.reverse()) bytes.set(data, at - shift);
     this.classify(0, this.flash.length);
-    return Math.min(...data.map((record) => record.readUInt16BE(1)));
+    return Math.min(...records.map(({ at }) => at)) - shift;
   }
 
   classify(start, end) {

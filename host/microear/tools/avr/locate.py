@@ -5,17 +5,15 @@ import re
 import shutil
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from microear.errors import MissingToolError
-from microear.tools.cache import cached, run_tool
+from microear.tools.cache import cache_folder, cached, run_tool
 
-IDE_REMEDY = 'Install the Arduino IDE with its "Arduino AVR Boards" package, or PlatformIO'
-SYSTEM_REMEDIES = {
+REMEDY = 'Install the Arduino IDE with its "Arduino AVR Boards" package, or PlatformIO' + {
     "linux": ", or run: sudo apt install gcc-avr avr-libc avrdude arduino-core-avr",
     "darwin": ", or run: brew install osx-cross/avr/avr-gcc avrdude",
-}
+}.get(sys.platform, ".")
 DEBIAN_CORE = "usr/share/arduino/hardware/arduino/avr"
 
 
@@ -99,25 +97,34 @@ def _unpack_debian(tool: Tool, folder: Path) -> None:
         package.unlink()
 
 
-def _fetch(tool: Tool) -> Path:
-    missing = f"{tool.title} is not installed. {IDE_REMEDY}{SYSTEM_REMEDIES.get(sys.platform, '')}"
-    if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
-        raise MissingToolError(missing)
-    try:
-        name = f"debian-{tool.debian_packages[0]}"
-        folder = cached(name, f"Fetching {tool.title}", lambda into: _unpack_debian(tool, into))
-    except MissingToolError as error:
-        raise MissingToolError(f"{missing}\n{error}") from error
-    return folder / tool.debian
+def _cache_name(tool: Tool) -> str:
+    return f"debian-{tool.debian_packages[0]}"
 
 
-@cache
-def locate(tool: Tool) -> Path:
+def installed(tool: Tool) -> Path | None:
+    """Looks everywhere, but fetches nothing."""
     if tool is not CORE and (on_path := shutil.which(tool.title)):
         return Path(on_path)
     if tool is CORE and (system := Path("/", tool.debian)).exists():
         return system
-    return installed_by_ide(tool) or _fetch(tool)
+    fetched = cache_folder() / _cache_name(tool)
+    return installed_by_ide(tool) or (
+        fetched / tool.debian if (fetched / ".complete").exists() else None
+    )
+
+
+def locate(tool: Tool) -> Path:
+    if found := installed(tool):
+        return found
+    missing = f"{tool.title} is not installed. {REMEDY}"
+    if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
+        raise MissingToolError(missing)
+    try:
+        doing = f"Fetching {tool.title}"
+        folder = cached(_cache_name(tool), doing, lambda into: _unpack_debian(tool, into))
+    except MissingToolError as error:
+        raise MissingToolError(f"{missing}\n{error}") from error
+    return folder / tool.debian
 
 
 def environment(program: Path) -> dict[str, str]:

@@ -20,29 +20,39 @@ function serve(chip) {
   chip.onUartPoll = () => {
     const waiting = early;
     early = null;
-    if (waiting) chip.receive(waiting.slice(-2));
+    if (waiting) chip.receive(waiting);
   };
   chip.reset(RESET.power);
 
-  const server = net.createServer({ noDelay: true }, (socket) => {
-    client?.destroy();
-    client = socket;
-    uploading = false;
+  function pressReset() {
     early = chip.bootStart ? [] : null;
     output = [];
     chip.input = [];
+    chip.microphone.rewind = true;
     chip.reset(RESET.pin);
+  }
+
+  function accept(socket) {
+    if (client || socket.destroyed) return void socket.destroy(); // a port has one user at a time
+    client = socket;
+    pressReset();
     socket.on("data", (data) => {
-      if (socket !== client) return;
-      uploading ||= chip.inBootloader && data.equals(SYNC);
+      if (chip.bootStart && data.equals(SYNC)) {
+        if (!chip.inBootloader) pressReset(); // behind a pseudo-terminal there is no new connection
+        uploading = true;
+      }
       lastTraffic = chip.now;
-      if (early) early.push(...data);
+      chip.microphone.rewind = true; // so that a listener does not begin in the middle of a word
+      if (early) early = [...early, ...data].slice(-2);
       else chip.receive(data);
     });
+    socket.on("close", () => ([client, uploading] = [null, false]));
+  }
+
+  const server = net.createServer({ noDelay: true }, (socket) => {
     socket.on("error", () => {});
-    socket.on("close", () => {
-      if (socket === client) [client, uploading] = [null, false];
-    });
+    if (client) setTimeout(accept, 100, socket); // the last user may be just leaving
+    else accept(socket);
   });
   server.listen(0, "127.0.0.1", () => console.log(server.address().port));
 

@@ -37,6 +37,7 @@ class Wiring:
 class Run:
     output: bytes  # of the UART
     cycles: int
+    listening_cycles: int  # since the first sample
     idle_cycles: int  # in idle sleep, or waiting for a bit of GPIOR0
     asleep_cycles: int  # in a deeper sleep
     interrupt_cycles: int
@@ -54,7 +55,8 @@ class Run:
 
     @property
     def cpu_percent(self) -> float:
-        return 100 * (1 - (self.idle_cycles + self.asleep_cycles) / self.cycles)
+        """Leaves out start-up, which must not sleep."""
+        return 100 * (1 - (self.idle_cycles + self.asleep_cycles) / self.listening_cycles)
 
 
 @contextmanager

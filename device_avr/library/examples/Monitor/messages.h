@@ -1,0 +1,11 @@
+/* The numbers of microear's protocol. */
+#ifndef MESSAGES_H
+#define MESSAGES_H
+
+#define PROTOCOL_VERSION 1
+
+enum { HELLO = 1, WORD, EVENT, STATUS, TRACE, AUDIO, ACK };
+enum { GREET = 0x81, MODE, RESET, SAMPLES, SET_ACTIVE, SET_SENSITIVITY };
+enum { MODE_LISTEN, MODE_TRACE, MODE_AUDIO, MODE_HOST, MODE_FILTER_ONLY, MODES };
+
+#endif

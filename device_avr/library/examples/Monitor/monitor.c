@@ -1,0 +1,232 @@
+#include "monitor.h"
+
+#include <avr/interrupt.h>
+#include <avr/io.h>
+#include <avr/pgmspace.h>
+#include <microear_sampler.h>
+
+#include "gauges.h"
+#include "messages.h"
+#include "wire.h"
+
+#define BLOCKS_A_FRAME (MICROEAR_FRAME_SAMPLES / MICROEAR_BLOCK)
+#define FRAMES_A_STATUS (MICROEAR_SAMPLE_RATE / 5 / MICROEAR_FRAME_SAMPLES)
+#define PERIOD (F_CPU / MICROEAR_SAMPLE_RATE)
+#define STATUS_CYCLES (1UL * FRAMES_A_STATUS * MICROEAR_FRAME_SAMPLES * PERIOD)
+#define FASTEST_AUDIO 8000 /* samples a second that fit through the link */
+
+/* The sampling interrupt also runs while the main loop waits, where no stopwatch sees it. */
+#define INTERRUPT_CYCLES 56
+#define INTERRUPT_LOAD (1000 * 1UL * INTERRUPT_CYCLES / PERIOD)
+#define LOAD_PER_TICK \
+  ((uint32_t)(65536ULL * (1000 - INTERRUPT_LOAD) * GAUGE_TICK_CYCLES / STATUS_CYCLES))
+
+static uint8_t mode;
+static uint8_t faults;
+static uint8_t small_inbox[6];
+static uint32_t frame_count;
+static uint32_t sample_count;
+static uint16_t take_left; /* 0 while audio flows without end */
+
+/* Since the last status. */
+static uint8_t status_frames;
+static uint16_t lowest, highest, busy_ticks;
+
+static void begin_status(void) {
+  status_frames = 0;
+  lowest = 1023;
+  highest = busy_ticks = 0;
+}
+
+static void widen_meter(uint16_t sample) {
+  if (sample < lowest) lowest = sample;
+  if (sample > highest) highest = sample;
+}
+
+static void count_frame_for_status(void) {
+  if (++status_frames < FRAMES_A_STATUS) return;
+  wire_open(STATUS);
+  wire_u32(sample_count);
+  wire_u16(lowest);
+  wire_u16(highest);
+  wire_u16((busy_ticks * LOAD_PER_TICK >> 16) + INTERRUPT_LOAD);
+  wire_u16(microear_overruns);
+  wire_u8(faults);
+  wire_close();
+  begin_status();
+}
+
+static void greet(void) {
+  wire_open(HELLO);
+  wire_u8(PROTOCOL_VERSION);
+  wire_u32(MICROEAR_MODEL_ID);
+  wire_u16(MICROEAR_SAMPLE_RATE);
+  wire_u16(MICROEAR_FRAME_SAMPLES);
+  wire_u8(MICROEAR_BANDS);
+  wire_u8(MICROEAR_WORDS);
+  wire_u16(MICROEAR_BLOCK);
+  wire_u16(0);
+  wire_u32(F_CPU);
+  wire_u32(gauge_ram_bytes());
+  wire_u32(gauge_flash_bytes());
+  wire_text(PSTR(MICROEAR_BOARD));
+  wire_close();
+  for (uint8_t index = 0; index < MICROEAR_WORDS; index++) {
+    wire_open(WORD);
+    wire_u8(index);
+    wire_text(microear_word_text(index));
+    wire_close();
+  }
+}
+
+static void report(uint8_t status) {
+  sample_count += MICROEAR_BLOCK;
+  if (!(status & MICROEAR_FRAME_READY)) return;
+  if (mode != MODE_LISTEN) {
+    wire_open(TRACE);
+    wire_u32(frame_count);
+    wire_bytes(microear_frame, MICROEAR_BANDS);
+    for (uint8_t n = 0; n < sizeof microear_scores / 2; n++) wire_u16(microear_scores[n]);
+    wire_close();
+  }
+  if (status & MICROEAR_EVENT_READY) {
+    wire_open(EVENT);
+    wire_u32(frame_count);
+    wire_bytes(microear_event, sizeof microear_event);
+    wire_close();
+  }
+  frame_count++;
+  if (mode == MODE_HOST) return;
+  widen_meter(microear_meter[0]);
+  widen_meter(microear_meter[1]);
+  count_frame_for_status();
+}
+
+static void enter(uint8_t new_mode) {
+  mode = new_mode;
+  microear_sampler_pause();
+  microear_sampler_restart();
+  frame_count = sample_count = microear_overruns = 0;
+  begin_status();
+  if (mode >= MODE_HOST) {
+    wire_receive_into(microear_ring, 2 * MICROEAR_BLOCK + 2);
+  } else {
+    wire_receive_into(small_inbox, sizeof small_inbox);
+    microear_sampler_resume();
+  }
+}
+
+/* A frame's worth in one message, to keep the framing small. Each block goes out as it comes in. */
+static void send_audio(void) {
+  uint16_t overruns = microear_overruns;
+  uint8_t take_ended = 0;
+  wire_open(AUDIO);
+  wire_u32(sample_count);
+  for (uint8_t blocks = 0; blocks < BLOCKS_A_FRAME && !take_ended; blocks++) {
+    const uint16_t *block;
+    while (!(block = microear_sampler_block())) {
+      loop_until_bit_is_set(GPIOR0, MICROEAR_WAKE_BIT);
+      GPIOR0 &= ~_BV(MICROEAR_WAKE_BIT);
+    }
+    if (microear_overruns != overruns) {
+      sample_count += MICROEAR_RING_SAMPLES; /* so that the host sees the gap */
+      break;
+    }
+    for (uint8_t n = 0; n < MICROEAR_BLOCK && !take_ended; n++) {
+      wire_u16(block[n]);
+      widen_meter(block[n]);
+      take_ended = take_left && !--take_left;
+    }
+    microear_sampler_release();
+    sample_count += MICROEAR_BLOCK;
+  }
+  wire_close();
+  count_frame_for_status();
+  if (take_ended) enter(MODE_LISTEN);
+}
+
+/* Returns the ticks that the recogniser took. */
+static uint16_t take_host_samples(void) {
+  static uint8_t blocks;
+  if (!sample_count) blocks = 0;
+  for (uint8_t n = 0; n < MICROEAR_BLOCK; n++) microear_ring[n] &= 1023;
+  uint8_t status = 0;
+  uint16_t start = gauge_ticks();
+  if (mode == MODE_HOST) {
+    status = microear_step(microear_ring);
+  } else {
+    microear_bank_push(microear_ring);
+    if (++blocks == BLOCKS_A_FRAME) blocks = 0;
+    if (!blocks) microear_bank_finish();
+  }
+  uint16_t ticks = gauge_ticks() - start;
+  report(status);
+  return ticks;
+}
+
+static void answer(uint8_t request, uint8_t length) {
+  const uint8_t *payload = mode >= MODE_HOST ? (const uint8_t *)microear_ring : small_inbox;
+  uint8_t refused = 0;
+  uint16_t ticks = 0;
+  if (request == GREET) {
+    microear_sampler_pause();
+    greet();
+    enter(MODE_LISTEN);
+  } else if (request == MODE && length == 3 && payload[0] < MODES &&
+             (payload[0] != MODE_AUDIO || MICROEAR_SAMPLE_RATE <= FASTEST_AUDIO)) {
+    take_left = payload[1] | (uint16_t)payload[2] << 8;
+    enter(payload[0]);
+  } else if (request == RESET) {
+    enter(mode);
+  } else if (request == SAMPLES && mode >= MODE_HOST && length == 2 * MICROEAR_BLOCK) {
+    ticks = take_host_samples();
+  } else if (request == SET_ACTIVE && length == 2) {
+    microear_set_active(payload[0], payload[1]);
+  } else if (request == SET_SENSITIVITY && length == 1) {
+    microear_set_sensitivity(payload[0]);
+  } else {
+    refused = 1;
+  }
+  wire_next();
+  wire_open(ACK);
+  wire_u8(request);
+  wire_u8(refused);
+  wire_u32((uint32_t)ticks * (GAUGE_TICK_CYCLES / (F_CPU / 1000000)));
+  wire_close();
+}
+
+void monitor_begin(void) {
+  gauges_begin();
+  wire_receive_into(small_inbox, sizeof small_inbox);
+  wire_begin();
+  sei();
+  greet();
+  faults = !microear_sampler_begin(MICROEAR_CHANNEL, MICROEAR_REFERENCE);
+  begin_status();
+}
+
+void monitor_poll(void) {
+  uint16_t start = gauge_ticks();
+  GPIOR0 &= ~_BV(MICROEAR_WAKE_BIT);
+  uint8_t length;
+  uint8_t request = wire_request(&length);
+  if (request) answer(request, length);
+  const uint16_t *block = microear_sampler_block();
+  if (mode == MODE_AUDIO) {
+    send_audio();
+  } else if (block) {
+    uint8_t status = microear_step(block);
+    microear_sampler_release();
+    report(status);
+  }
+  uint8_t more = mode == MODE_AUDIO || microear_sampler_block();
+  busy_ticks += gauge_ticks() - start;
+  if (!more) loop_until_bit_is_set(GPIOR0, MICROEAR_WAKE_BIT);
+}
+
+#ifndef ARDUINO
+int main(void) {
+  monitor_begin();
+  for (;;) monitor_poll();
+}
+#endif
