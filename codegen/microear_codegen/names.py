@@ -19,6 +19,6 @@ def identifiers(words: Sequence[str]) -> list[str]:
 
 
 def c_string(text: str) -> str:
-    """The inside of a string literal. Octal escapes end after three digits; `?` could start a trigraph."""
+    """The inside of a literal. Octal escapes end after three digits; `?` could start a trigraph."""
     safe = set(range(32, 127)) - set(b'"\\?')
     return "".join(chr(byte) if byte in safe else f"\\{byte:03o}" for byte in text.encode())

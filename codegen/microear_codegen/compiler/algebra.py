@@ -1,11 +1,12 @@
 """Building expressions with the obvious simplifications, and taking indices apart."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from microear_codegen.compiler.ir import (
     Binary,
+    Buffer,
     Call,
     Compare,
     Const,
@@ -64,7 +65,7 @@ def binary(op: str, left: Expr, right: Expr) -> Expr:
 def compare(op: str, left: Expr, right: Expr) -> Expr:
     if isinstance(left, Const) and isinstance(right, Const):
         return Const(int(OPERATIONS[op](left.value, right.value)))
-    return Compare(op, left, right)
+    return Const(int(OPERATIONS[op](0, 0))) if left == right else Compare(op, left, right)
 
 
 def logic(op: str, left: Expr, right: Expr) -> Expr:
@@ -131,3 +132,9 @@ def is_invariant(value: Expr, loop: For) -> bool:
         isinstance(node, Call) or (isinstance(node, Load) and node.buffer in written)
         for node in walk(value)
     )
+
+
+def pointer_name(buffer: Buffer, taken: Collection[str]) -> str:
+    """The trailing underscore keeps it apart from the spec's own locals."""
+    name = f"at_{buffer.name.split('_')[-1]}_"
+    return f"{name}{len(taken)}_" if name in taken else name

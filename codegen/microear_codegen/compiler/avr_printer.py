@@ -1,11 +1,11 @@
-"""Prints C for an 8-bit AVR: the narrowest arithmetic, tables in flash, and a few idioms in assembly.
+"""Prints C for an 8-bit AVR: narrow arithmetic, tables in flash, and a few idioms in assembly.
 
 An idiom is matched by its shape and its ranges, never by a name, so an edit to the spec that no
 longer matches simply gets ordinary C.
 """
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import affine, binary, needs_parentheses
+from microear_codegen.compiler.algebra import affine, binary, pointer_name
 from microear_codegen.compiler.c_printer import PREFIX, Code, CPrinter, indent, local
 from microear_codegen.compiler.layout import (
     INT8,
@@ -29,6 +29,10 @@ def with_ranges(node: ir.Node) -> ir.Node:
     return node
 
 
+def fits_16_bits(node: ir.Expr) -> bool:
+    return node.range in I16 or node.range in U16
+
+
 class AvrPrinter(CPrinter):
     storage_types = local_types = (UINT8, INT8, INT16, UINT16, UINT24, INT32)
     arithmetic_types = (INT16, UINT16, UINT24, INT32)
@@ -47,8 +51,9 @@ class AvrPrinter(CPrinter):
         return super().definition(buffer, exported)
 
     def qualifiers(self, function: ir.Function) -> str:
-        """A loop gets better registers in a function of its own."""
-        apart = ir.contains(function.body, ir.For | ir.Call) and not function.public
+        """A loop gets better registers in a function of its own, and profilers can name it."""
+        loops = (node for node in ir.walk(function.body) if isinstance(node, ir.For))
+        apart = function.public or any(not self.reduction(loop) for loop in loops)
         return super().qualifiers(function) + ("MICROEAR_APART " if apart else "")
 
     def load(self, node: ir.Load) -> str:
@@ -65,57 +70,59 @@ class AvrPrinter(CPrinter):
         self.idioms.add(name)
         return Code(f"{PREFIX}{name}({', '.join(arguments)})", kind)
 
-    def scaled(self, node: ir.Expr) -> Code | None:
-        """The low 16 bits of a 16-bit value times a byte, shifted right by 7 or 8."""
-        match node:
+    def plus_scaled(self, start: str, op: str, term: ir.Expr) -> Code | None:
+        """Adds or takes a 16-bit value times a byte, shifted right by 7 or 8."""
+        match term:
             case ir.Binary(">>", ir.Binary("*", a, b) as product, ir.Const(7 | 8 as shift)):
                 for wide, byte in ((a, b), (b, a)):
-                    narrow = product.range in I16 or product.range in U16
-                    if wide.range in I16 and byte.range in U8 and not narrow:
-                        return self.idiom(
-                            f"scale{shift}", UINT16, self.value(wide).text, self.value(byte).text
-                        )
+                    if wide.range in I16 and byte.range in U8 and not fits_16_bits(product):
+                        name = f"{'plus' if op == '+' else 'minus'}_scaled{shift}"
+                        factors = self.value(wide).text, self.value(byte).text
+                        return self.idiom(name, UINT16, start, *factors)
         return None
 
     def wrapped(self, node: ir.Expr) -> Code:
         """The low 16 bits: all that a sum needs of its terms, when the sum itself fits them."""
         if isinstance(node, ir.Binary) and node.op in ("+", "-"):
-            left, right = self.wrapped(node.left), self.wrapped(node.right)
-            parenthesise = right.compound and needs_parentheses(node.op, node.right, True)
-            return Code(
-                f"{left.text} {node.op} {f'({right.text})' if parenthesise else right.text}",
-                UINT16,
-                True,
-            )
-        code = self.scaled(node) or self.value(node)
+            left = self.wrapped(node.left)
+            if fused := self.plus_scaled(left.text, node.op, node.right):
+                return fused
+            right = self.wrapped(node.right)
+            text = f"({right.text})" if right.compound else right.text
+            return Code(f"{left.text} {node.op} {text}", UINT16, compound=True)
+        code = self.plus_scaled("0", "+", node) or self.value(node)
         return code if code.type == UINT16 and not code.compound else self.cast(code, UINT16)
 
     def binary(self, node: ir.Binary) -> Code:
-        if node.range in I16 or node.range in U16:
-            kind = smallest(node.range, self.arithmetic_types)
-            operands = smallest(
-                node.range | node.left.range | node.right.range, self.arithmetic_types
-            )
-            if self.scaled(node) or (node.op in ("+", "-") and operands.bits > 16):
-                return self.cast(self.wrapped(node), kind)
-            if (
-                node.op == "^"
-                and node.left == ir.Binary(">>", node.right, ir.Const(31))
-                and node.right.range in I16
+        match node:
+            case ir.Binary("+", total, ir.Binary("^", ir.Binary(">>", a, ir.Const(31)), b)) if (
+                a == b
+                and b.range in I16
+                and node.range | total.range in UINT24.range
+                and not fits_16_bits(node)
             ):
-                return self.idiom("magnitude", UINT16, self.value(node.right).text)
+                return self.idiom(
+                    "plus_magnitude", UINT24, self.value(total).text, self.value(b).text
+                )
+            case ir.Binary("+" | "-" as op, left, right) if fits_16_bits(node):
+                kind = smallest(node.range, self.arithmetic_types)
+                is_wide = smallest(node.range | left.range | right.range).bits > 16
+                if is_wide or self.plus_scaled("0", op, right):
+                    return self.cast(self.wrapped(node), kind)
+            case _ if fits_16_bits(node) and (scaled := self.plus_scaled("0", "+", node)):
+                return self.cast(scaled, smallest(node.range, self.arithmetic_types))
         return super().binary(node)
 
     def statement(self, statement: ir.Statement) -> list[str]:
-        if isinstance(statement, ir.For) and (statement.trips or 256) < 256:
-            if lines := self.reduction(statement) or self.pointer_loop(statement):
-                return lines
-        return super().statement(statement)
+        lines = None
+        if isinstance(statement, ir.For):
+            lines = self.reduction(statement) or self.pointer_loop(statement)
+        return lines or super().statement(statement)
 
     def start_of(self, load: ir.Load | ir.Store, loop: ir.For) -> tuple[str, int] | None:
         """The address that the first trip touches, and how far each trip moves on."""
         shape = load.index and affine(load.index, loop)
-        if not shape or not isinstance(loop.start, ir.Const):
+        if not shape or not isinstance(loop.start, ir.Const) or (loop.trips or 256) > 255:
             return None
         first = binary("+", shape.base, ir.Const(shape.offset + shape.stride * loop.start.value))
         return (
@@ -156,7 +163,7 @@ class AvrPrinter(CPrinter):
         return [f"{local(name)} += {call.text};"]
 
     def pointer_loop(self, loop: ir.For) -> list[str] | None:
-        """Walk RAM with pointers and count down in a byte, which avr-gcc does not find for itself."""
+        """Walk RAM with pointers and count down in a byte, which avr-gcc does not do by itself."""
         if ir.contains(loop.body, ir.For):
             return None
         pointers: dict[tuple[ir.Buffer, str], tuple[ir.Buffer, int]] = {}
@@ -178,7 +185,7 @@ class AvrPrinter(CPrinter):
                                 node.buffer.memory,
                                 node.buffer.shared,
                             )
-                            self.inputs[walker] = f"p{len(pointers)}"
+                            self.inputs[walker] = pointer_name(node.buffer, self.inputs.values())
                             pointers[key] = walker, row[1]
                         node.buffer, node.index = pointers[key][0], ir.Const(shape.offset)
             return node
@@ -198,5 +205,5 @@ class AvrPrinter(CPrinter):
         lines = self.block(body)
         for walker, _ in pointers.values():
             del self.inputs[walker]
-        loop_lines = ["do {", *indent(lines + advances), "} while (--trips);"]
-        return ["{", *indent([*declarations, f"uint8_t trips = {loop.trips};", *loop_lines]), "}"]
+        loop_lines = ["do {", *indent(lines + advances), "} while (--trips_);"]
+        return ["{", *indent([*declarations, f"uint8_t trips_ = {loop.trips};", *loop_lines]), "}"]

@@ -4,23 +4,25 @@ import textwrap
 from dataclasses import dataclass
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import needs_parentheses
+from microear_codegen.compiler.algebra import OPPOSITE, needs_parentheses
 from microear_codegen.compiler.layout import (
     INT16,
     INT32,
     PORTABLE_TYPES,
+    UINT16,
     IntType,
     smallest,
     storage,
 )
-from microear_codegen.language import I16, Range
+from microear_codegen.language import I16, U16, Range
 
 PREFIX = "microear_"
-RESERVED = frozenset(
-    "asm auto bool case char const default do double enum extern float goto inline int long register "
-    "restrict short signed sizeof static struct switch typedef union unsigned void volatile "
-    "linux unix".split()
-)
+RESERVED = (
+    "asm", "auto", "bool", "case", "char", "const", "default", "do", "double", "enum", "extern",
+    "float", "goto", "inline", "int", "long", "register", "restrict", "short", "signed", "sizeof",
+    "static", "struct", "switch", "typedef", "union", "unsigned", "void", "volatile", "linux",
+    "unix",
+)  # fmt: skip
 
 
 @dataclass
@@ -51,7 +53,7 @@ def indent(lines: list[str]) -> list[str]:
 
 
 class CPrinter:
-    """Locals and arithmetic are 32-bit, the natural size off AVR; memory is as small as it can be."""
+    """Locals and arithmetic are 32-bit, the natural size off AVR; memory is as small as fits."""
 
     storage_types = PORTABLE_TYPES
     local_types: tuple[IntType, ...] = (INT32,)
@@ -204,7 +206,9 @@ class CPrinter:
         converted = [0] if op in ("<<", ">>") else [0, 1]
         for side in converted:
             other = sides[side].type
-            if other != kind and other.bits >= kind.bits and not isinstance(nodes[side], ir.Const):
+            warns = op in OPPOSITE and other.signed and not kind.signed
+            widens_alone = other.bits < kind.bits and not warns
+            if other != kind and not widens_alone and not isinstance(nodes[side], ir.Const):
                 sides[side] = self.cast(sides[side], kind)
         if all(sides[side].type != kind for side in converted):
             sides[0] = self.cast(sides[0], kind)
@@ -248,6 +252,8 @@ class CPrinter:
             case ir.Const(value):
                 if abs(value) in I16:
                     return Code(str(value), INT16)
+                if value in U16 and UINT16 in self.arithmetic_types:
+                    return Code(f"{value}U", UINT16)
                 return Code("INT32_MIN" if value == INT32.range.low else f"{value}L", INT32)
             case ir.Local(name):
                 return Code(local(name), promoted(self.types[name]))

@@ -168,6 +168,9 @@ class Function:
     public: bool = False
     locals: dict[str, Range] = field(default_factory=dict, repr=False)
     returns: Range | None = None
+    dropped: list[bool] = field(
+        default_factory=list
+    )  # which of the spec's parameters proved unused
 
 
 @dataclass

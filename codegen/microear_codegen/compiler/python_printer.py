@@ -26,12 +26,10 @@ def byte_bias(buffer: ir.Buffer) -> int | None:
 class PythonPrinter:
     """Private names start with an underscore, so that none can meet a local's."""
 
-    def __init__(
-        self, program: ir.Program, exports: dict[ir.Buffer, str], visible: set[ir.Function]
-    ) -> None:
+    def __init__(self, program: ir.Program, exports: dict[ir.Buffer, str]) -> None:
         self.program = program
         self.exports = exports
-        self.visible = visible
+        self.visible = {function for function in program.functions if function.public}
 
     def memory(self) -> str:
         lines = []

@@ -78,11 +78,24 @@ def drop_unused(body: list[ir.Statement]) -> list[ir.Statement]:
     return ir.rewrite(body, drop)
 
 
+def drop_unused_arguments(node: ir.Node) -> ir.Node:
+    if isinstance(node, ir.Call):
+        passed = zip(node.function.dropped, node.arguments, strict=True)
+        node.arguments = [argument for dropped, argument in passed if not dropped]
+    return node
+
+
 def simplify(function: ir.Function) -> None:
-    body = ir.rewrite(function.body, fold)
+    """Callees must come first."""
+    body = ir.rewrite(ir.rewrite(function.body, drop_unused_arguments), fold)
     cut_after_exit(body)
     while (shorter := drop_unused(body)) != body:
         body = shorter
     function.body = body
+    needed = ir.names_read(body)
+    function.dropped = [not function.public and name not in needed for name in function.parameters]
+    function.parameters = [
+        name for name in function.parameters if function.public or name in needed
+    ]
     kept = ir.names_assigned(body) | set(function.parameters)
     function.locals = {name: known for name, known in function.locals.items() if name in kept}

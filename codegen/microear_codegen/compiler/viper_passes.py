@@ -5,11 +5,11 @@ one chain from left to right spills to the stack.
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import COMMUTATIVE, affine, binary
+from microear_codegen.compiler.algebra import COMMUTATIVE, affine, binary, pointer_name
 
 # Thumb reaches this many elements past a pointer in one instruction.
 POINTER_REACH = 32
@@ -199,11 +199,7 @@ def needs_statements(node: ir.Node) -> bool:
 def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
     """Unroll an innermost loop up to `budget` nodes, with constant offsets from pointers."""
     trips = loop.trips
-    if (
-        not trips
-        or ir.contains(loop.body, ir.For | ir.Break | Point)
-        or not isinstance(loop.start, ir.Const)
-    ):
+    if not trips or ir.contains(loop.body, ir.Break) or not isinstance(loop.start, ir.Const):
         return [loop]
     first = loop.start.value
     rows: list[tuple[Pointer, ir.Expr, int]] = []
@@ -222,7 +218,11 @@ def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
             if (pointer.target, known_start, known_stride) == (node.buffer, start, stride):
                 return pointer, offset, stride
         pointer = Pointer(
-            f"p{len(rows)}", node.buffer.place, node.buffer.range, None, target=node.buffer
+            pointer_name(node.buffer, [row[0].name for row in rows]),
+            node.buffer.place,
+            node.buffer.range,
+            None,
+            target=node.buffer,
         )
         rows.append((pointer, start, stride))
         return pointer, offset, stride
@@ -255,8 +255,32 @@ def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
     return [*starts, ir.For(loop.name, loop.start, loop.stop, loop.step * copies, body)]
 
 
+def terms(node: ir.Expr, sign: int = 1) -> list[tuple[int, ir.Expr]]:
+    if isinstance(node, ir.Binary) and node.op in ("+", "-"):
+        return terms(node.left, sign) + terms(node.right, sign if node.op == "+" else -sign)
+    return [(sign, node)]
+
+
+def running_sum(name: str, value: ir.Expr) -> list[ir.Expr] | None:
+    """Successive values of `name` that add one term each, always from the left.
+
+    The order of a sum is free, since viper's integers wrap and the result is known to fit.
+    """
+    parts = terms(value)
+    parts.sort(key=lambda part: (name not in ir.names_read(part[1]), part[0]))
+    (sign, first), *rest = parts
+    uses = sum(name in ir.names_read(term) for _, term in parts)
+    if uses > 1 or parts[-1][0] < 0 or sum(not is_simple(term) for _, term in parts) < 2:
+        return None
+    steps = [first]
+    for term_sign, term in rest:
+        steps.append(ir.Binary("+" if term_sign == sign else "-", term, ir.Local(name)))
+        sign = term_sign
+    return steps
+
+
 def chain(name: str, value: ir.Expr) -> list[ir.Statement]:
-    """Assign in steps whose right operands are all plain, through `name` itself where that is safe."""
+    """Assign in steps whose right operands are plain, through `name` itself where that is safe."""
     steps: list[ir.Statement] = []
     numbers = itertools.count()
 
@@ -264,11 +288,9 @@ def chain(name: str, value: ir.Expr) -> list[ir.Statement]:
         if not isinstance(node, ir.Binary):
             return node
         left, right = node.left, node.right
-        if node.op in COMMUTATIVE and not is_simple(right):
-            if is_simple(left) or (
-                name in ir.names_read(left) and name not in ir.names_read(right)
-            ):
-                left, right = right, left
+        only_left = name in ir.names_read(left) and name not in ir.names_read(right)
+        if node.op in COMMUTATIVE and not is_simple(right) and (is_simple(left) or only_left):
+            left, right = right, left
         if not is_simple(right):
             reuse = name_is_free and name not in ir.names_read(left)
             holder = name if reuse else f"s{next(numbers)}_"
@@ -276,28 +298,48 @@ def chain(name: str, value: ir.Expr) -> list[ir.Statement]:
             right = ir.Local(holder)
         return ir.Binary(node.op, lay_out(left, name_is_free and right != ir.Local(name)), right)
 
-    last = lay_out(value, True)
-    return [*steps, ir.Assign(name, last)]
+    for part in running_sum(name, value) or [value]:
+        if (last := lay_out(part, True)) != ir.Local(name):
+            steps.append(ir.Assign(name, last))
+    return steps
 
 
 def reshape(body: list[ir.Statement], budget: int, inline_limit: int) -> list[ir.Statement]:
     def chains(node: ir.Node) -> Any:
         return chain(node.name, node.value) if isinstance(node, ir.Assign) else node
 
-    def loops(node: ir.Node) -> Any:
-        if not isinstance(node, ir.For) or not budget:
-            return node
-        if not ir.contains(node.body, Point):
-            node.body = ir.rewrite(node.body, chains)
-        return walk_with_pointers(node, budget)
+    def unroll(block: list[ir.Statement], nested: bool) -> list[ir.Statement]:
+        """Code takes heap, so a loop that runs once a call gets less of it."""
+        result: list[ir.Statement] = []
+        for statement in block:
+            if isinstance(statement, ir.If):
+                arms = unroll(statement.then, nested), unroll(statement.otherwise, nested)
+                result.append(ir.If(statement.condition, *arms))
+            elif not isinstance(statement, ir.For):
+                result.append(statement)
+            elif ir.contains(statement.body, ir.For):
+                result.append(replace(statement, body=unroll(statement.body, True)))
+            else:
+                innermost = replace(statement, body=ir.rewrite(statement.body, chains))
+                result += walk_with_pointers(innermost, budget if nested else budget // 3)
+        return result
 
-    return ir.rewrite(Flattener(inline_limit).block(body), loops)
+    flat = Flattener(inline_limit).block(body)
+    return unroll(flat, False) if budget else flat
+
+
+def machine_code_bytes(tree: object) -> int:
+    """An estimate fitted to mpy-cross for Xtensa, whose code is the longest."""
+    extra = {ir.Call: 28, ir.Compare: 8, ir.For: 30, Point: 12}
+    total = 0
+    for node in ir.walk(tree):
+        indexed = isinstance(node, ir.Load | ir.Store) and not isinstance(node.buffer, Pointer)
+        total += 4 + 4 * indexed + extra.get(type(node), 0)
+    return total
 
 
 def longest_jump(body: list[ir.Statement]) -> int:
-    """In nodes: over a branch or a loop, or from an early return to the end."""
-    spans = [size(node) for node in body if isinstance(node, ir.If | ir.For)]
-    spans += [
-        size(body[n:]) for n, statement in enumerate(body) if ir.contains(statement, ir.Return)
-    ]
-    return max(spans, default=0)
+    """In bytes: over a branch or a loop, or from an early return to the end."""
+    spans: list[object] = [node for node in body if isinstance(node, ir.If | ir.For)]
+    spans += [body[n:] for n, statement in enumerate(body) if ir.contains(statement, ir.Return)]
+    return max(map(machine_code_bytes, spans), default=0)

@@ -6,9 +6,9 @@ Looking up a global is slow, so all variables share one array, and all tables tw
 from collections import Counter
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import binary
+from microear_codegen.compiler.algebra import COMMUTATIVE, binary
 from microear_codegen.compiler.c_printer import indent
-from microear_codegen.compiler.layout import storage
+from microear_codegen.compiler.layout import INT32, UINT16, storage
 from microear_codegen.compiler.python_printer import (
     PythonPrinter,
     byte_bias,
@@ -20,28 +20,28 @@ from microear_codegen.language import Range, SpecError
 
 REGISTER_LOCALS = 3
 SMALL_INT = Range(-(2**30), 2**30 - 1)
-# Before MicroPython 1.26 a jump reaches 2 KiB, and Xtensa needs the most bytes for a node.
-LONGEST_JUMP = 480
+LONGEST_JUMP = 2040  # bytes, before MicroPython 1.26
 # (nodes to unroll to, nodes to inline): the first pair whose jumps are short enough is used.
-EFFORTS = ((440, 400), (300, 400), (150, 200), (60, 200), (440, 60), (60, 60), (0, 0))
+EFFORTS = ((400, 400), (220, 400), (400, 130), (400, 40), (120, 40), (0, 0))
+TYPE_CODES = {UINT16: "H", INT32: "i"}
 ARENAS = {"ram": 32, "rom": 8, "wide_rom": 32}
 
 
 class ViperPrinter(PythonPrinter):
-    def __init__(
-        self, program: ir.Program, exports: dict[ir.Buffer, str], visible: set[ir.Function]
-    ) -> None:
-        super().__init__(program, exports, visible)
+    def __init__(self, program: ir.Program, exports: dict[ir.Buffer, str]) -> None:
+        super().__init__(program, exports)
         hot = ir.reachable([function for function in program.entries if function.inputs])
         self.bodies = {f: self.reshaped(f, f in hot) for f in program.functions}
         # Inner functions find an input's address in RAM: an argument would take a register.
         self.addresses = {
             buffer: ir.Buffer(f"address_of_{buffer.name}_{number}", "ram", Range(0, 0), None)
             for number, buffer in enumerate(
-                dict.fromkeys(b for f in program.functions if f not in visible for b in f.inputs)
+                dict.fromkeys(b for f in program.functions if not f.public for b in f.inputs)
             )
         }
         self.in_use: dict[str, str] = {}
+        self.pointer_types: dict[str, str] = {}
+        self.registers: list[str] = []
         self.current = program.functions[0]
 
     @staticmethod
@@ -92,7 +92,7 @@ class ViperPrinter(PythonPrinter):
                 empty = (
                     f"bytearray({len(buffer)})"
                     if kind.bits == 8
-                    else f'array("H", bytes({2 * len(buffer)}))'
+                    else f'array("{TYPE_CODES[kind]}", bytes({kind.bits // 8 * len(buffer)}))'
                 )
                 lines.append(f"_{buffer.name}{alias} = {empty}")
             elif buffer in self.exports:
@@ -136,8 +136,8 @@ class ViperPrinter(PythonPrinter):
         return uses
 
     def function(self, function: ir.Function) -> str:
-        self.current, self.in_use, body = function, {}, self.bodies[function]
-        lines = self.block(body)
+        self.current, self.in_use, self.pointer_types = function, {}, {}
+        body = self.bodies[function]
         objects = [buffer.name for buffer in function.inputs] if function in self.visible else []
         # The first locals live in registers and arguments come first, so the busiest locals
         # take the arguments' names, and the arguments move out of their way.
@@ -146,6 +146,8 @@ class ViperPrinter(PythonPrinter):
         ]
         if not ir.contains(body, ir.For | Point):
             busiest = []
+        self.registers = busiest
+        lines = self.block(body)
         spare = [name for name in busiest if name not in function.parameters]
         parameters, moves = [], []
         for name in function.parameters:
@@ -182,27 +184,30 @@ class ViperPrinter(PythonPrinter):
         )
 
     def local_type(self, name: str) -> str:
-        for bits in (8, 16, 32):
-            if name.endswith(f"_{bits}_") or self.in_use.get(name, "").startswith(f"ptr{bits}("):
-                return f"ptr{bits}"
-        return "int"
+        return self.pointer_types.get(name, "int")
 
     def bits(self, buffer: ir.Buffer) -> int:
         if isinstance(buffer, Pointer) and buffer.target:
             return self.bits(buffer.target)
         arena = self.arena(buffer)
+        if not arena and storage(buffer).signed and storage(buffer) != INT32:
+            raise SpecError(f"viper cannot read {buffer.name}: its short loads are unsigned")
         return ARENAS[arena] if arena else storage(buffer).bits
 
     def base(self, buffer: ir.Buffer) -> str:
         """The local pointer through which a buffer is reached; `in_use` notes how to set it."""
         if isinstance(buffer, Pointer):
-            return f"{buffer.name}_{self.bits(buffer)}_"
+            name, kind = buffer.name, f"ptr{self.bits(buffer)}"
+            while self.pointer_types.setdefault(name, kind) != kind:  # a local keeps its first type
+                name += "_"
+            return name
         source = f"_{self.arena(buffer) or buffer.name}"
         if buffer.place == "input":
             in_ram = self.current not in self.visible
             source = self.element(self.addresses[buffer], None) if in_ram else buffer.name
         name = f"{self.arena(buffer) or buffer.name}_"
-        self.in_use[name] = f"ptr{self.bits(buffer)}({source})"
+        self.pointer_types[name] = f"ptr{self.bits(buffer)}"
+        self.in_use[name] = f"{self.pointer_types[name]}({source})"
         return name
 
     def position(self, buffer: ir.Buffer, index: ir.Expr | None) -> ir.Expr:
@@ -219,10 +224,9 @@ class ViperPrinter(PythonPrinter):
 
     def element(self, buffer: ir.Buffer, index: ir.Expr | None) -> str:
         position = self.position(buffer, index)
+        # MicroPython 1.26 and 1.27 scale a bare index in place.
         if position is index and isinstance(index, ir.Local):
-            position = ir.Binary(
-                "+", index, ir.Const(0)
-            )  # 1.26 and 1.27 scale a bare index in place
+            position = ir.Binary("+", index, ir.Const(0))
         return f"{self.base(buffer)}[{self.value(position)}]"
 
     def call(self, call: ir.Call) -> str:
@@ -252,6 +256,9 @@ class ViperPrinter(PythonPrinter):
 
     def loop(self, loop: ir.For) -> list[str]:
         """`for` keeps a hidden counter on the stack, so `while` is faster."""
+        if loop.trips and loop.name not in ir.names_read(loop.body):
+            body = [*self.block(loop.body), f"{loop.name} -= 1"]
+            return [f"{loop.name} = {loop.trips}", f"while {loop.name}:", *indent(body)]
         test = ir.Compare("<" if loop.step > 0 else ">", ir.Local(loop.name), loop.stop)
         advance = ir.Assign(loop.name, binary("+", ir.Local(loop.name), ir.Const(loop.step)))
         start = self.statement(ir.Assign(loop.name, loop.start))
@@ -260,4 +267,10 @@ class ViperPrinter(PythonPrinter):
     def value(self, node: ir.Expr) -> str:
         if isinstance(node, ir.Const) and node.value not in SMALL_INT:
             return f"int({node.value})"
+        match node:
+            case ir.Compare("!=", tested, ir.Const(0)):
+                return self.value(tested)
+            case ir.Binary(op, ir.Local(left), ir.Local(right)) if op in COMMUTATIVE:
+                if left in self.registers and right not in self.registers and right[0] != "_":
+                    node = ir.Binary(op, node.right, node.left)  # which saves a move
         return f"int({self.call(node)})" if isinstance(node, ir.Call) else super().value(node)
