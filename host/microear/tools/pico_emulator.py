@@ -38,6 +38,14 @@ for name, address, size in {files!r}:
 """
 
 
+def prepare() -> tuple[str, Path, dict[str, bytes]]:
+    """Obtain all that the emulator needs: Node.js, its modules, and the chip's ROM and firmware."""
+    node = require("node", "Install Node.js from https://nodejs.org.")
+    modules = npm_packages("rp2040js@1.4.3") / "node_modules"
+    images = {"rom": pico_firmware.bootrom().read_bytes(), "firmware": pico_firmware.firmware()}
+    return node, modules, images
+
+
 class EmulatedPico:
     """A Pico with `files` on it and 10-bit `audio` looping on GPIO 26.
 
@@ -70,14 +78,8 @@ class EmulatedPico:
             raise
 
     def _start(self, spare: bytes, audio: Samples | list[int], paced: bool) -> None:
-        node = require("node", "Install Node.js from https://nodejs.org.")
-        modules = npm_packages("rp2040js@1.4.3") / "node_modules"
-        inputs = {
-            "firmware": pico_firmware.firmware(),
-            "rom": pico_firmware.bootrom().read_bytes(),
-            "spare": spare,
-            "audio": np.asarray(audio, "<u2").tobytes(),
-        }
+        node, modules, images = prepare()
+        inputs = images | {"spare": spare, "audio": np.asarray(audio, "<u2").tobytes()}
         self._folder = tempfile.TemporaryDirectory(prefix="microear-pico-")
         for name, content in inputs.items():
             Path(self._folder.name, name).write_bytes(content)

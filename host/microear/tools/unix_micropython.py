@@ -10,6 +10,7 @@ from pathlib import Path
 from microear.errors import MissingToolError
 from microear.tools import debian
 from microear.tools.cache import cached, run_tool
+from microear.tools.script_folder import SCRIPT, script_folder
 
 PROGRAM_VARIABLE = "MICROEAR_MICROPYTHON"
 REMEDY = (
@@ -50,19 +51,11 @@ def _from_debian() -> tuple[str, ...]:
 def run_script(
     script: str, files: Mapping[str, str | bytes] | None = None, data: bytes = b""
 ) -> str:
-    """What `script` prints, run in a folder that holds `files`, with `data` as the buffer `DATA`."""
+    """What `script` prints, run in a folder that holds `files`, with `data` as `DATA`."""
     program = command()
-    with tempfile.TemporaryDirectory(prefix="microear-") as folder:
-        for name, content in {**(files or {}), "_data": data, "_script.py": script}.items():
-            path = Path(folder, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        start = (
-            f"DATA = bytearray({len(data)}); open('_data', 'rb').readinto(DATA); "
-            "execfile('_script.py')"
-        )
+    with script_folder(script, files, data) as folder:
         return run_tool(
-            [*program, "-X", f"heapsize={len(data) + (8 << 20)}", "-c", start],
+            [*program, "-X", f"heapsize={2 * len(data) + (8 << 20)}", SCRIPT],
             "MicroPython",
             cwd=folder,
             env=os.environ | {"MICROPYPATH": ".frozen:lib"},

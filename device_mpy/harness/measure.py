@@ -1,0 +1,76 @@
+"""Costs on the emulated Pico. The host defines the emulator's registers, and appends a call."""
+
+import gc
+import json
+from array import array
+from time import sleep_ms, ticks_diff, ticks_us  # type: ignore[attr-defined]
+
+from machine import mem32
+
+BUSY_CYCLES: int
+SAMPLES_DELIVERED: int
+
+
+def heap_in_use() -> int:
+    gc.collect()
+    return gc.mem_alloc()  # type: ignore[attr-defined]
+
+
+def cycles_of(work: "Callable[[array[int]], object]", data: bytes) -> "list[int]":
+    """The cycles that `work` takes for each block of `data`."""
+    from microear_model import BLOCK
+
+    counts = []
+    for start in range(0, len(data), 2 * BLOCK):
+        block = array("H", bytes(data[start : start + 2 * BLOCK]))
+        began = mem32[BUSY_CYCLES]
+        work(block)
+        counts.append(ticks_diff(mem32[BUSY_CYCLES], began))
+    return counts
+
+
+def filtering(data: bytes) -> "list[int]":
+    from microear_model import bank_finish, bank_push, reset
+
+    def work(block: "array[int]") -> None:
+        bank_push(block)
+        bank_finish()
+
+    reset()
+    return cycles_of(work, data)
+
+
+def listening(data: bytes, samples: int) -> None:
+    """`Ear` on the ADC, as a user's program runs it."""
+    heap = heap_in_use()
+    from microear import Ear
+
+    with Ear() as ear:
+        heap = heap_in_use() - heap
+        ear.pause()
+        ear.resume()
+        busy = microseconds = worst = 0
+        mark, time = mem32[BUSY_CYCLES], ticks_us()
+        while mem32[SAMPLES_DELIVERED] < samples:
+            if ear.poll() is None:
+                sleep_ms(ear.wait_ms())
+            then, mark = mark, mem32[BUSY_CYCLES]
+            spent = ticks_diff(mark, then)
+            busy += spent
+            if spent > worst:
+                worst = spent
+            then, time = time, ticks_us()
+            microseconds += ticks_diff(time, then)
+    figures = {"heap": heap, "busy": busy, "microseconds": microseconds, "worst": worst}
+    print(json.dumps(figures | {"overruns": ear.overruns(), "filtering": filtering(data)}))
+
+
+def replaying(data: bytes) -> None:
+    """The recogniser alone, for code that is too slow to listen."""
+    heap = heap_in_use()
+    import microear_model as model
+
+    heap = heap_in_use() - heap
+    model.reset()
+    steps = cycles_of(model.step, data)
+    print(json.dumps({"heap": heap, "steps": steps, "filtering": filtering(data)}))

@@ -1,0 +1,8 @@
+# `microear build` generates this module from the board and the settings.
+from .microphone import Microphone
+
+BOARD: str
+LONGEST_TAKE: int
+
+def microphone() -> Microphone: ...
+def clock_hz() -> int: ...

@@ -1,0 +1,66 @@
+"""A Raspberry Pi, or another Linux computer with Adafruit Blinka and a sound card."""
+
+import shlex
+from pathlib import Path
+from typing import NoReturn
+
+from microear.boards import Board
+from microear.errors import MicroearError
+from microear.families import python_package
+from microear.families.python_package import Settings, device_source, total_bytes
+from microear.files import write_file, write_folder
+from microear.model import Model
+from microear.progress import note
+
+SETTINGS = {
+    "device": "the microphone's number, or part of its name, in `python -m sounddevice`",
+    "gain_db": "the gain, 0 to 60 in steps of 6 (12)",
+}
+DEFAULT_FOLDER = "microear-blinka"
+REQUIREMENTS = "adafruit-blinka\nnumpy\nsounddevice\nsoxr\n"
+
+
+def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str | bytes]:
+    settings = Settings(given, SETTINGS, board)
+    named = settings.text("device", "")
+    device = int(named) if named.isdecimal() else named or None
+    microphone = [
+        "from .soundcard import SoundCardMicrophone",
+        f"return SoundCardMicrophone({device!a}, gain_db={settings.gain_db(12)})",
+    ]
+    wired = python_package.wiring(board, microphone, ["return 0"])
+    return python_package.package(model, False, ["soundcard"], wired)
+
+
+def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str | bytes]:
+    return {
+        **library(model, board, settings),
+        "lamp.py": device_source("examples/digitalio_lamp.py"),
+        "requirements.txt": REQUIREMENTS,
+    }
+
+
+def size(model: Model, board: Board) -> tuple[int, int, str]:
+    ram = python_package.loaded_bytes(python_package.model_source(model, False), None)
+    how = "the files' sizes, and the model's own memory estimated from its bytecode"
+    return total_bytes(library(model, board, {})), ram, how
+
+
+def deploy(model: Model, board: Board, port: str | None, settings: dict[str, str]) -> None:
+    """`port` names a folder on the computer that will listen. The user's own programs stay."""
+    folder = Path(port or DEFAULT_FOLDER)
+    if port and port.startswith(("/dev/", "socket:")):
+        raise MicroearError(f"For Blinka, --port names a folder to install in, not {port}.")
+    write_folder(folder, library(model, board, settings))
+    for name, content in files(model, board, settings).items():
+        if not (folder / name).exists():
+            write_file(folder / name, content)
+    needs, lamp = (shlex.quote(str(folder / name)) for name in ("requirements.txt", "lamp.py"))
+    note(f"To start listening, run: pip install -r {needs} && python {lamp}")
+
+
+def emulate(board: Board, samples: object) -> NoReturn:
+    raise MicroearError(
+        "Blinka needs no emulator, as its code runs on this computer: "
+        "microear check MODEL AUDIO --on blinka"
+    )

@@ -1,0 +1,165 @@
+"""Boards that run stock MicroPython: the Pico, the Pico 2 and the ESP32 family."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from microear.boards import Board
+from microear.errors import MicroearError
+from microear.families import python_package
+from microear.families.python_package import MODEL_FILE, Settings, device_source, total_bytes
+from microear.model import Model
+from microear.progress import note
+from microear.tools import mpy_cross
+from microear.tools.pico_emulator import EmulatedPico
+from microear.trace import Samples
+
+SETTINGS = {
+    "microphone": "adc (the default on a Pico), inmp441 (the default on an ESP32) or sph0645",
+    "pin": "the GPIO of an analog microphone",
+    "sck": "the GPIO of an I2S microphone's bit clock",
+    "ws": "the GPIO of an I2S microphone's word select",
+    "sd": "the GPIO of an I2S microphone's data",
+    "gain_db": "an I2S microphone's gain, 0 to 60 in steps of 6 (36)",
+    "format": "auto, py or mpy: whether the model is installed as source or compiled",
+}
+
+
+@dataclass(frozen=True)
+class Chip:
+    name: str  # as the firmware reports it
+    firmware: str  # its page at micropython.org/download
+    oldest: tuple[int, int]  # the first release whose DMA or I2S will do
+    pins: range
+    i2s_pins: tuple[int, int, int]
+    adc_pins: range | None = None
+
+
+CHIPS = {
+    "pico": Chip("RP2040", "RPI_PICO", (1, 23), range(30), (16, 17, 18), range(26, 30)),
+    "pico2": Chip("RP2350", "RPI_PICO2", (1, 26), range(48), (16, 17, 18), range(26, 30)),
+    "esp32": Chip("ESP32", "ESP32_GENERIC", (1, 23), range(40), (32, 25, 33)),
+    "esp32s3": Chip("ESP32S3", "ESP32_GENERIC_S3", (1, 23), range(49), (4, 5, 6)),
+    "esp32c3": Chip("ESP32C3", "ESP32_GENERIC_C3", (1, 25), range(22), (4, 5, 6)),
+}
+SLOW_LINK_TAKE = 16_000  # samples that an ESP32 keeps, as 115,200 baud cannot carry them live
+# From the emulated Pico: the heap that the package holds, and that compiling a source needs.
+PACKAGE_HEAP = 9_000
+I2S_HEAP = 12_000
+HEAP_PER_SOURCE_BYTE = 2.5
+
+
+def _microphone(board: Board, settings: Settings) -> list[str]:
+    chip = CHIPS[board.name]
+    if chip.adc_pins is None and settings.text("microphone", "").lower() == "adc":
+        raise MicroearError(
+            f"MicroPython cannot sample the {board.title}'s ADC at an even rate. "
+            "Use an I2S microphone: microphone=inmp441 or microphone=sph0645."
+        )
+    kind = settings.choice("microphone", ("adc", "inmp441", "sph0645")[chip.adc_pins is None :])
+    if chip.adc_pins and kind == "adc":
+        pin = settings.number("pin", int(board.microphone_pin or 0), chip.adc_pins, "GP")
+        lines = ["from .adc import ADCMicrophone", f"return ADCMicrophone({pin})"]
+    else:
+        sck = settings.number("sck", chip.i2s_pins[0], chip.pins, "GP")
+        ws = settings.number("ws", sck + 1 if chip.adc_pins else chip.i2s_pins[1], chip.pins, "GP")
+        sd = settings.number("sd", chip.i2s_pins[2], chip.pins, "GP")
+        if len({sck, ws, sd}) < 3 or (chip.adc_pins and ws != sck + 1):
+            raise MicroearError(
+                f"sck={sck}, ws={ws}, sd={sd} cannot be used: they must be three different pins, "
+                "and on a Pico ws must be sck + 1."
+            )
+        arguments = f"{sck=}, {ws=}, {sd=}, chip={kind!r}, gain_db={settings.gain_db(36)}"
+        lines = ["from .i2s import I2SMicrophone", f"return I2SMicrophone({arguments})"]
+    settings.require_all_read(kind)
+    return lines
+
+
+def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str | bytes]:
+    """The files that go in the board's `lib` folder."""
+    settings = Settings(given, SETTINGS, board)
+    form = settings.choice("format", ("auto", "py", "mpy"))
+    has_adc = CHIPS[board.name].adc_pins is not None
+    wired = python_package.wiring(
+        board,
+        _microphone(board, settings),
+        ["import machine", "return machine.freq()"],
+        longest_take=0 if has_adc else SLOW_LINK_TAKE,
+    )
+    modules = [*python_package.MONITOR_MODULES, "i2s", *["adc"] * has_adc]
+    contents = python_package.package(model, True, modules, wired)
+    source = str(contents[MODEL_FILE])
+    # Source runs faster, as the board's own compiler keeps one more variable in a register.
+    too_long = len(source) * HEAP_PER_SOURCE_BYTE > (board.ram_bytes or 0)
+    if form == "mpy" or (form == "auto" and too_long):
+        del contents[MODEL_FILE]
+        contents["microear_model.mpy"] = mpy_cross.compile_module(source, board.arch)
+    return contents
+
+
+def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str | bytes]:
+    contents = library(model, board, settings)
+    manifest = {"urls": [[path, path] for path in contents], "version": version("microear")}
+    examples = ["lamp", "polling", *["robot"] * (CHIPS[board.name].adc_pins is not None)]
+    return {
+        **contents,
+        "main.py": device_source("main.py"),
+        "package.json": json.dumps(manifest, indent=1) + "\n",
+        **{f"examples/{name}.py": device_source(f"examples/{name}.py") for name in examples},
+    }
+
+
+def size(model: Model, board: Board) -> tuple[int, int, str]:
+    flash = total_bytes(library(model, board, {}))
+    ram = python_package.loaded_bytes(python_package.model_source(model, True), board.arch)
+    ram += PACKAGE_HEAP + (0 if CHIPS[board.name].adc_pins else I2S_HEAP)
+    python_package.require_fit(board, flash, ram)
+    return flash, ram, "the files' sizes, and heap estimated from mpy-cross's output"
+
+
+def deploy(model: Model, board: Board, port: str | None, settings: dict[str, str]) -> None:
+    from microear.families.micropython_installer import Installer
+    from microear.link import confirm
+    from microear.link.ports import find_port
+
+    contents = library(model, board, settings)
+    size(model, board)
+    port = port or find_port(board)
+    with Installer(port) as installer:
+        _check_firmware(board, port, *installer.identify())
+        installer.install({f"lib/{path}": content for path, content in contents.items()})
+        starts_at_power_on = installer.add("main.py", device_source("main.py"))
+        installer.check_model()
+        installer.start(None if starts_at_power_on else device_source("main.py"))
+    if starts_at_power_on:
+        confirm(port, model)
+    else:
+        note("Your own main.py was kept. The board answers `listen` until it is next reset.")
+
+
+def _check_firmware(
+    board: Board, port: str, name: str, release: tuple[int, ...], machine: str
+) -> None:
+    chip = CHIPS[board.name]
+    if name != "micropython":
+        raise MicroearError(f"{port} runs {name}, not MicroPython. Use --board circuitpython.")
+    found = machine.split()[-1].upper().replace("-", "").removesuffix("RISCV")
+    if found != chip.name:
+        known = [other for other in CHIPS if CHIPS[other].name == found]
+        remedy = f"Use --board {known[0]}." if known else f"microear knows {', '.join(CHIPS)}."
+        raise MicroearError(f"{port} is a {machine}, not a {board.title}. {remedy}")
+    if release < chip.oldest:
+        raise MicroearError(
+            f"{port} runs MicroPython {'.'.join(map(str, release))}, and a {board.title} needs "
+            f"{'.'.join(map(str, chip.oldest))} or later. Install the newest from "
+            f"https://micropython.org/download/{chip.firmware}/ and deploy again."
+        )
+
+
+def emulate(board: Board, samples: Samples | None) -> EmulatedPico:
+    if board.name != "pico":
+        raise MicroearError(
+            f"There is no emulator of a whole {board.title}. Emulate a pico, or run this board's "
+            f"machine code with: microear check MODEL AUDIO --on {board.name}"
+        )
+    return EmulatedPico(audio=samples, paced=True)

@@ -1,0 +1,1 @@
+"""Runs the machine code that mpy-cross makes of a viper module, with no firmware around it."""

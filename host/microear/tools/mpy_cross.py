@@ -1,0 +1,32 @@
+"""MicroPython's compiler, and a view of a generated viper module from CPython."""
+
+import builtins
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from microear.tools.cache import run_tool
+
+
+def compile_module(source: str, arch: str | None, name: str = "microear_model.py") -> bytes:
+    import mpy_cross
+
+    with tempfile.TemporaryDirectory(prefix="microear-") as folder:
+        Path(folder, name).write_text(source, "utf-8")
+        options = [f"-march={arch}"] if arch else []
+        run_tool([mpy_cross.mpy_cross, *options, name], f"Compiling {name}", cwd=folder)
+        return Path(folder, name).with_suffix(".mpy").read_bytes()
+
+
+def module_globals(source: str) -> dict[str, Any]:
+    """The module's constants and buffers. Its viper functions are there, but cannot be called."""
+    micropython = SimpleNamespace(viper=lambda function: function, const=lambda value: value)
+
+    def importer(name: str, *rest: Any) -> Any:
+        return micropython if name == "micropython" else builtins.__import__(name, *rest)
+
+    names: dict[str, Any] = {"__builtins__": vars(builtins) | {"__import__": importer}}
+    exec(compile(source, "microear_model.py", "exec"), names)
+    del names["__builtins__"]
+    return names
