@@ -173,7 +173,7 @@ def wav_bytes(audio: Audio, rate: int) -> bytes:
 
 
 def from_samples(samples: Samples) -> Audio:
-    return (samples.astype(np.float32) - MIDPOINT) / MIDPOINT
+    return (samples / MIDPOINT - 1).astype(np.float32)
 
 
 def narrow(audio: NDArray[np.floating]) -> Samples:

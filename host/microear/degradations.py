@@ -1,4 +1,4 @@
-"""What rooms, levels and microphones do to a take. `evaluate` and the benchmarks test with these."""
+"""What rooms, levels and microphones do to a take: the conditions that models are tested in."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ def padded(take: Audio, rate: int = DEFAULT_RATE) -> Audio:
 def stretch_of(sounds: Sequence[Audio], length: int, random: np.random.Generator) -> Audio:
     """A random stretch of one of `sounds`, avoiding digital silence where it can."""
     for _ in range(20):
-        sound = sounds[random.integers(len(sounds))]
+        sound = sounds[int(random.integers(len(sounds)))]
         start = random.integers(max(len(sound) - length, 0) + 1)
         stretch = np.resize(sound[start : start + length], length)
         if rms(stretch) > 1e-4:
@@ -44,7 +44,7 @@ def in_noise(
     clean = padded(take, rate)
     noise = stretch_of(noises, len(clean), random)
     mixed = clean + noise * (rms(take) / max(rms(noise), 1e-9) * 10 ** (-snr_db / 20))
-    return mixed / max(float(np.abs(mixed).max()), 1)  # this tests noise, not clipping
+    return (mixed / max(np.abs(mixed).max(), 1)).astype(np.float32)  # noise, but no clipping
 
 
 def pink_noise(length: int, random: np.random.Generator, rate: int = DEFAULT_RATE) -> Audio:

@@ -27,7 +27,7 @@ def check_take_count(takes: int) -> None:
 def plan(
     words: Sequence[str], takes: int, have: Mapping[str, int], seed: int | None = None
 ) -> list[str]:
-    """The prompts still needed, in shuffled rounds: stopping early leaves every word about level."""
+    """The prompts still needed, in shuffled rounds, so that stopping early leaves words level."""
     check_take_count(takes)
     shuffler = random.Random(seed)
     prompts = []
@@ -96,8 +96,14 @@ class Prompter:
         return [room]
 
     def push(self, block: Audio) -> Iterator[Saved | str]:
-        """Yields each take once it is on disk, and advice for the speaker."""
-        flat = len(block) and np.ptp(block) <= audio.SILENT_SWING
+        """Yields each take once it is on disk, and advice for the speaker.
+
+        An empty block marks a gap in the audio, which no take may span.
+        """
+        if len(block) == 0:
+            self.cutter.skip()
+            return
+        flat = np.ptp(block) <= audio.SILENT_SWING
         before, self.flat_samples = self.flat_samples, self.flat_samples + len(block) if flat else 0
         if before < FLAT_SECONDS * self.rate <= self.flat_samples:
             yield f"The input {audio.describe_flat(float(block[0]))}."

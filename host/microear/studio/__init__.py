@@ -1,0 +1,1 @@
+"""The training studio: a local web page over one folder of takes."""
