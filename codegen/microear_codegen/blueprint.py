@@ -28,6 +28,9 @@ class Blueprint:
         """Boards report this, so that the host notices one that holds another model."""
         return zlib.crc32(json.dumps(asdict(self), sort_keys=True).encode())
 
+    def __hash__(self) -> int:
+        return self.fingerprint
+
     def recogniser(self, block: int | None = None) -> Recogniser:
         """The spec, ready to run or compile. `block` trades RAM for speed and changes no result."""
         block = block or self.bank.frame_samples

@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ DRIVES = {1: np.convolve([1, 0, -1], [1, -1]), 2: np.convolve([1, 0, 0, 0, -1], 
 HALF_RATE_BELOW = 0.16
 IMPULSE_LENGTH = 4096
 MAX_BANDS = 32
+MAX_CLASSIC_BANDS = 10
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,26 @@ class Resonator:
 
 
 @dataclass(frozen=True)
+class Biquad:
+    """A band of the classic kind, scaled by 65536: a0 (1 - z^-2) / (1 + b1 z^-1 + b2 z^-2)."""
+
+    a0: int
+    b1: int
+    b2: int
+
+    def __post_init__(self) -> None:
+        if not (0 < self.a0 <= 32768 and 0 <= self.b2 < 65536 and abs(self.b1) < 65536 + self.b2):
+            raise SpecError(f"{self} is not a stable filter")
+
+
+Band = TypeVar("Band", Resonator, Biquad)
+
+
+@dataclass(frozen=True)
 class BankDesign:
     sample_rate: int
     frame_samples: int
-    bands: tuple[Resonator, ...]
+    bands: tuple[Resonator | Biquad, ...]
 
     def __post_init__(self) -> None:
         if self.frame_samples % 8 or not 32 <= self.frame_samples <= 512:
@@ -64,9 +82,17 @@ class BankDesign:
                 f"a frame must be 32 to 512 samples and a multiple of 8, not {self.frame_samples}"
             )
 
+    def of(self, kind: type[Band]) -> list[Band]:
+        bands = [band for band in self.bands if isinstance(band, kind)]
+        if len(bands) != len(self.bands):
+            raise SpecError("the filters belong to another kind of model")
+        return bands
+
     def groups(self, step: int) -> list[tuple[int, list[Resonator]]]:
         """Runs of bands at one rate and with one sign, each with the index of its first."""
-        runs = itertools.groupby(enumerate(self.bands), lambda item: (item[1].step, item[1].sign))
+        runs = itertools.groupby(
+            enumerate(self.of(Resonator)), lambda item: (item[1].step, item[1].sign)
+        )
         members = [list(run) for (run_step, _), run in runs if run_step == step]
         return [(run[0][0], [band for _, band in run]) for run in members]
 
@@ -98,3 +124,19 @@ def design_bank(
         gain = Resonator(*shape, 0).response(np.array(centre / sample_rate)) / step
         resonators.append(Resonator(*shape, offset=round(40 - 8 * np.log2(gain))))
     return BankDesign(sample_rate, round(sample_rate * frame_ms / 1000), tuple(resonators))
+
+
+def design_classic_bank(bands: int = 4, low_hz: float = 150, high_hz: float = 2000) -> BankDesign:
+    """Log-spaced biquads at 8 kHz whose edges meet, as Peter Balch's trainer designs them."""
+    from scipy.signal import bilinear
+
+    if not 2 <= bands <= MAX_CLASSIC_BANDS:
+        raise SpecError(f"a classic model has 2 to {MAX_CLASSIC_BANDS} bands, not {bands}")
+    centres = np.geomspace(low_hz, high_hz, bands)
+    half_step = np.sqrt(centres[1] / centres[0])
+    width = half_step - 1 / half_step
+    biquads = []
+    for warped in np.tan(np.pi * centres / 8000):
+        b, a = bilinear([warped * width, 0], [1, warped * width, warped**2], fs=0.5)
+        biquads.append(Biquad(*(round(65536 * value) for value in (b[0], a[1], a[2]))))
+    return BankDesign(8000, 160, tuple(biquads))

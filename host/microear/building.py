@@ -48,7 +48,12 @@ def size_on(model: Model, board: Board) -> Size:
 def board_files(
     model: Model, board: Board, settings: Mapping[str, str] | None = None
 ) -> dict[str, str | bytes]:
-    return family_of(board).files(model, board, dict(settings or {}))
+    contents = family_of(board).files(model, board, dict(settings or {}))
+    if model.kind == "classic":
+        from microear.classic.headers import headers
+
+        contents |= headers(model)
+    return contents
 
 
 def build(

@@ -57,6 +57,12 @@ class Dataset:
             object.__setattr__(self, "words", tuple(sorted({take.word for take in self.takes})))
 
 
+def is_takes_file(path: object) -> bool:
+    """Whether this names a takes file of Balch's program, which holds band counts, not audio."""
+    is_path = isinstance(path, str | Path)
+    return is_path and str(path).lower().endswith(".txt") and not Path(str(path)).is_dir()
+
+
 def _path_key(path: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
 

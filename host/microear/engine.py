@@ -10,8 +10,9 @@ from microear_codegen.blueprint import Blueprint
 from microear_codegen.compiler.native import Machine
 from microear_codegen.design import BankDesign
 from microear_codegen.language import Input, Memory, Stage
+from microear_codegen.spec.bank import SAMPLE
 from microear_codegen.spec.events import EVENT_READY
-from microear_codegen.spec.filterbank import SAMPLE, FilterBank
+from microear_codegen.spec.filterbank import FilterBank
 from microear_codegen.spec.recogniser import ENTRIES, Recogniser
 
 # A level that is neither too quiet nor clipping, for frames that come without one.
@@ -58,29 +59,33 @@ def as_trace(
     )
 
 
+@lru_cache(maxsize=8)
+def compiled(blueprint: Blueprint) -> tuple[Recogniser, Machine]:
+    """Never run this machine: engines take copies of it."""
+    recogniser = blueprint.recogniser()
+    entries = [name for name in ENTRIES if name not in ("room", "feed")]
+    record = [recogniser.exports[name] for name in ("frame", "scores", "event")]
+    return recogniser, Machine(recogniser, entries, record, list(recogniser.exports.values()))
+
+
 class Engine:
-    """One streaming recogniser. `machine` reaches any other entry point or exported array."""
+    """One streaming recogniser. `machine` reaches any other entry point."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        self.recogniser = blueprint.recogniser()
+        self.blueprint = blueprint
         self.frames_done = 0
         self.left_over = np.zeros(0, np.uint16)
 
     @cached_property
     def machine(self) -> Machine:
-        exports = self.recogniser.exports
-        machine = Machine(
-            self.recogniser,
-            [name for name in ENTRIES if name not in ("room", "feed")],
-            record=[exports["frame"], exports["scores"], exports["event"]],
-            shared=list(exports.values()),
-        )
+        self.recogniser, original = compiled(self.blueprint)
+        machine = original.copy()
         machine.call("reset")
         return machine
 
     @cached_property
     def matcher(self) -> Machine:
-        stage = FromFrames(self.recogniser)
+        stage = FromFrames(self.blueprint.recogniser())
         return Machine(stage, ["reset", "advance"], [stage.matcher.scores, stage.matcher.event])
 
     def view(self, name: str) -> NDArray:
@@ -102,7 +107,7 @@ class Engine:
         """Carry on with any number of samples. Events count frames from the last reset."""
         if len(self.left_over):
             samples = np.concatenate([self.left_over, samples])
-        whole = len(samples) - len(samples) % self.recogniser.block
+        whole = len(samples) - len(samples) % self.blueprint.bank.frame_samples
         status, frames, scores, events = self.machine.stream("step", samples[:whole])
         self.left_over = np.array(samples[whole:])
         self.frames_done += len(status)

@@ -11,7 +11,7 @@ from microear import files
 from microear.errors import MicroearError
 from microear.words import MAX_WORDS, clean_word
 from microear_codegen.blueprint import Blueprint
-from microear_codegen.design import MAX_BANDS, BankDesign, Resonator
+from microear_codegen.design import MAX_BANDS, BankDesign, Biquad, Resonator
 from microear_codegen.language import SpecError
 
 FORMAT = "microear-model"
@@ -146,7 +146,8 @@ def _blueprint(body: dict[str, Any]) -> Blueprint:
     _require(_only_integers([bank, parameters]), "a parameter is not a 32-bit integer")
     _require(bank["sample_rate"] in SAMPLE_RATES, "its sample rate is out of range")
     _require(0 < len(bank["bands"]) <= MAX_BANDS, "its number of bands is out of range")
-    design = BankDesign(**{**bank, "bands": tuple(Resonator(**band) for band in bank["bands"])})
+    shape = Biquad if body["kind"] == "classic" else Resonator
+    design = BankDesign(**{**bank, "bands": tuple(shape(**band) for band in bank["bands"])})
     blueprint = Blueprint(body["kind"], tuple(words), design, parameters)
     blueprint.recogniser()  # the kind's spec checks its own parameters
     return blueprint

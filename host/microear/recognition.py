@@ -1,5 +1,6 @@
 """Running the recogniser over recordings."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from microear import audio
 from microear.audio import AnyPath, Audio
+from microear.datasets import is_takes_file
 from microear.errors import MicroearError
 from microear.model import Model, as_model
 from microear.progress import note, track
@@ -66,11 +68,15 @@ def results(model: Model, trace: Trace, file: str | None = None) -> list[Result]
     return [result_of(model, event, file) for event in trace.events.tolist()]
 
 
+def check_sensitivity(sensitivity: int | None) -> None:
+    if sensitivity is not None and not 0 <= sensitivity <= 100:
+        raise MicroearError(f"The sensitivity must be 0 to 100, not {sensitivity}.")
+
+
 def open_engine(model: Model, sensitivity: int | None = None) -> "Engine":
     from microear.engine import Engine
 
-    if sensitivity is not None and not 0 <= sensitivity <= 100:
-        raise MicroearError(f"The sensitivity must be 0 to 100, not {sensitivity}.")
+    check_sensitivity(sensitivity)
     engine = Engine(model.blueprint)
     if sensitivity is not None:
         engine.set_sensitivity(sensitivity)
@@ -127,6 +133,17 @@ def stream_results(
 ) -> Iterator[Result]:
     """As `recognize`, giving each result as soon as it is known."""
     model, paths = as_model(model), audio.find_audio(recordings)
+    for from_balch, run in itertools.groupby(paths, is_takes_file):
+        if from_balch:
+            from microear.classic.recognition import recognise_takes
+
+            for path in run:
+                yield from (result for _, result in recognise_takes(model, path, on, sensitivity))
+        else:
+            yield from _hear(model, list(run), on, sensitivity)
+
+
+def _hear(model: Model, paths: list[Path], on: str, sensitivity: int | None) -> Iterator[Result]:
     rate = model.sample_rate
     if on == "host":
         engine = open_engine(model, sensitivity)

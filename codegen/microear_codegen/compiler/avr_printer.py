@@ -104,6 +104,13 @@ class AvrPrinter(CPrinter):
                 return self.idiom(
                     "plus_magnitude", UINT24, self.value(total).text, self.value(b).text
                 )
+            case ir.Binary(">>", wide, ir.Const(count)) if (
+                count > 8
+                and count % 8
+                and count < 31
+                and smallest(wide.range, self.arithmetic_types) == INT32
+            ):
+                return self.idiom("shift_right", INT32, self.value(wide).text, str(count))
             case ir.Binary("+" | "-" as op, left, right) if fits_16_bits(node):
                 kind = smallest(node.range, self.arithmetic_types)
                 is_wide = smallest(node.range | left.range | right.range).bits > 16

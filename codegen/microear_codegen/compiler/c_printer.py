@@ -55,7 +55,7 @@ def indent(lines: list[str]) -> list[str]:
 class CPrinter:
     """Locals and arithmetic are 32-bit, the natural size off AVR; memory is as small as fits."""
 
-    storage_types = PORTABLE_TYPES
+    storage_types: tuple[IntType, ...] = PORTABLE_TYPES
     local_types: tuple[IntType, ...] = (INT32,)
     arithmetic_types: tuple[IntType, ...] = (INT32,)
     table_attribute = ""

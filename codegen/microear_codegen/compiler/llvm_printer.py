@@ -57,13 +57,13 @@ class LlvmPrinter:
         self.lines.append("ret i32 0\n}")
 
     def stream(self, function: ir.Function, recorded: list[ir.Buffer]) -> None:
-        """A loop that calls `function` on each row of its inputs, keeping results and `recorded`."""
+        """A loop that calls `function` on each row of inputs, keeping results and `recorded`."""
         self.inputs = ()
         buffers = [*function.inputs, *recorded]
         tables = "".join(f", ptr %rows.{n}" for n in range(len(buffers)))
         self.lines += [
-            f"define void @stream.{function.name}(ptr %.memory, i64 %count, ptr %results{tables}) {{",
-            "start:\nbr label %loop\nloop:\n%row = phi i64 [0, %start], [%next, %loop]",
+            f"define void @stream.{function.name}(ptr %.memory, i64 %count, ptr %results{tables})",
+            "{\nstart:\nbr label %loop\nloop:\n%row = phi i64 [0, %start], [%next, %loop]",
         ]
         rows = [
             self.compute(f"getelementptr [{size_in_bytes(buffer)} x i8], ptr %rows.{n}, i64 %row")

@@ -123,7 +123,7 @@ class Translator:
             case ast.Break() if self.loops[-1]:
                 self.emit(ir.Break())
             case ast.Return(result) if not any(self.loops):
-                self.emit(ir.Return(result and self.number(self.whole(result))))
+                self.emit(ir.Return(self.number(self.whole(result)) if result else None))
             case _:
                 self.refuse(f"`{ast.unparse(node).splitlines()[0]}` is outside the spec's subset")
 
@@ -296,7 +296,7 @@ class Translator:
         return result
 
     def substitute(self, callee: Any, arguments: dict[str, Any]) -> ir.Expr | None:
-        """A function that is one expression takes the place of its call, unless work would repeat."""
+        """A function of one expression takes the place of its call, unless work would repeat."""
         source = self.builder.source(getattr(callee, "__func__", callee))
         if source.sole_expression is None:
             return None
@@ -326,7 +326,8 @@ class Translator:
         }
         declared = self.builder.declared_inputs(callee)
         is_entry = getattr(callee, "__self__", None) is self.builder.root
-        fixed, buffers, dynamic = {}, [], []
+        fixed: dict[str, Any] = {}
+        buffers, dynamic = [], []
         for name, value in arguments.items():
             if isinstance(value, Memory) and (declared or isinstance(value, Input)):
                 fixed[name] = shape = declared.pop(0) if declared else value

@@ -149,7 +149,8 @@ class ViperPrinter(PythonPrinter):
         self.registers = busiest
         lines = self.block(body)
         spare = [name for name in busiest if name not in function.parameters]
-        parameters, moves = [], []
+        parameters: list[str] = []
+        moves = []
         for name in function.parameters:
             if (
                 function in self.visible

@@ -3,7 +3,6 @@
 from microear_codegen.design import BankDesign, Resonator
 from microear_codegen.language import (
     FLAG,
-    U8,
     Array,
     Memory,
     Range,
@@ -12,10 +11,8 @@ from microear_codegen.language import (
     bounded,
     variable,
 )
+from microear_codegen.spec.bank import SAMPLE, Bank
 from microear_codegen.spec.primitives import clamp, log2_eighths, magnitude
-
-SAMPLE = Range(0, 1023)
-LOW, HIGH = range(2)
 
 
 class Resonators(Stage):
@@ -56,19 +53,14 @@ class Resonators(Stage):
             self.bank.sums[band] = bounded(total, 0, self.bank.sum_limit)
 
 
-class FilterBank(Stage):
-    """`frame` holds band levels in eighths of an octave; `meter` the lowest and highest sample.
+class FilterBank(Bank):
+    """`frame` holds band levels in eighths of an octave.
 
     The lower bands run at half the sample rate. Both inputs are differences, which removes DC.
     """
 
     def __init__(self, design: BankDesign, block: int) -> None:
-        self.block = block
-        self.frame_samples = design.frame_samples
-        self.frame = Array(U8, len(design.bands))
-        self.meter = Array(SAMPLE, 2)
-        self.lowest = variable(SAMPLE)
-        self.highest = variable(SAMPLE)
+        super().__init__(design, block)
         self.primed = variable(FLAG)
         self.sample1 = variable(SAMPLE)
         self.sample2 = variable(SAMPLE)
@@ -77,11 +69,11 @@ class FilterBank(Stage):
         self.smooth1 = variable(Range(-4092, 4092))
         self.fast = Array(Range(-2046, 2046), block)
         self.slow = Array(Range(-8184, 8184), block // 2)
-        self.bands = len(design.bands)
-        self.tuning = Table(band.tuning for band in design.bands)
-        self.damping = Table(band.damping for band in design.bands)
-        self.offset = Table(band.offset for band in design.bands)
-        self.limit = max(band.limit for band in design.bands)
+        resonators = design.of(Resonator)
+        self.tuning = Table(band.tuning for band in resonators)
+        self.damping = Table(band.damping for band in resonators)
+        self.offset = Table(band.offset for band in resonators)
+        self.limit = max(band.limit for band in resonators)
         self.sum_limit = self.limit * design.frame_samples
         self.last = Array(Range(-self.limit, self.limit), self.bands)
         self.before_last = Array(Range(-self.limit, self.limit), self.bands)
@@ -97,8 +89,7 @@ class FilterBank(Stage):
         self.slope1 = 0
         self.slope2 = 0
         self.smooth1 = 0
-        self.lowest = 1023
-        self.highest = 0
+        self.clear_meter()
         for band in range(self.bands):
             self.last[band] = 0
             self.before_last[band] = 0
@@ -130,17 +121,6 @@ class FilterBank(Stage):
         self.slope2 = slope2
         self.smooth1 = smooth1
 
-    def watch(self, samples: Memory) -> None:
-        """One sample in eight is enough to show the level, clipping or a stuck input."""
-        lowest = self.lowest
-        highest = self.highest
-        for n in range(0, self.block, 8):
-            sample = samples[n]
-            lowest = min(lowest, sample)
-            highest = max(highest, sample)
-        self.lowest = lowest
-        self.highest = highest
-
     def push(self, samples: Memory) -> None:
         if self.primed == 0:
             # Otherwise the step from zero to the microphone's bias would ring like a knock.
@@ -156,7 +136,4 @@ class FilterBank(Stage):
         for band in range(self.bands):
             self.frame[band] = clamp(log2_eighths(self.sums[band]) + self.offset[band], 0, 255)
             self.sums[band] = 0
-        self.meter[LOW] = self.lowest
-        self.meter[HIGH] = self.highest
-        self.lowest = 1023
-        self.highest = 0
+        self.read_meter()

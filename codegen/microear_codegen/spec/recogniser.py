@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from microear_codegen.language import Array, Input, Memory, Range, Stage, bounded, u8, variable
+from microear_codegen.spec.bank import SAMPLE, Bank
 from microear_codegen.spec.events import EVENT_READY, FRAME_READY, Matcher
-from microear_codegen.spec.filterbank import SAMPLE, FilterBank
 
 MAX_FEED = 32767
 position = Annotated[int, Range(0, MAX_FEED)]
@@ -13,7 +13,7 @@ position = Annotated[int, Range(0, MAX_FEED)]
 class Recogniser(Stage):
     """Each method is an entry point, and each of `exports` an array that callers may use."""
 
-    def __init__(self, bank: FilterBank, matcher: Matcher) -> None:
+    def __init__(self, bank: Bank, matcher: Matcher) -> None:
         self.bank = bank
         self.matcher = matcher
         self.block = bank.block

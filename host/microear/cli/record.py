@@ -45,11 +45,27 @@ def _prompts(args: argparse.Namespace) -> list[str]:
     return plan(words, args.takes, have, args.seed) + extras
 
 
+def _record_from_sketch(args: argparse.Namespace) -> None:
+    from microear.classic import sketch
+    from microear.link.ports import find_port
+
+    def ask(word: str) -> None:
+        print(_wording(word), flush=True)
+
+    port = find_port() if args.port == "computer" else args.port
+    sketch.record(args.data, options.words_of(args), args.takes, port, ask, args.seed)
+    print(f"{args.data} has all its takes. Next: microear train {args.data} -o words.model")
+
+
 def run(args: argparse.Namespace) -> None:
     from microear.audio import DEFAULT_RATE, Audio
+    from microear.datasets import is_takes_file
     from microear.recording import sources
     from microear.recording.prompts import Prompter, Saved
     from microear.recording.store import add_take
+
+    if is_takes_file(args.data):
+        return _record_from_sketch(args)
 
     def save(word: str, take: Audio) -> Path:
         return add_take(args.data, word, take, DEFAULT_RATE, args.speaker or "")

@@ -58,13 +58,28 @@ def _triggers(
 def _verdicts(
     model: Model, takes: Sequence[Take], clips: Sequence[Samples], on: str, sensitivity: int | None
 ) -> Evaluation:
-    known: list[tuple[Path, Verdict]] = []
-    unknown: list[tuple[Path, Verdict]] = []
-    for take, heard in zip(takes, run_clips(model, clips, on, sensitivity), strict=True):
-        (known if take.word in model.words else unknown).append(
-            (take.path, judge(heard, take.word))
-        )
-    return Evaluation(model, on, known, unknown)
+    heard = zip(takes, run_clips(model, clips, on, sensitivity), strict=True)
+    return _sorted(model, on, [(take.path, judge(found, take.word)) for take, found in heard])
+
+
+def _sorted(model: Model, on: str, verdicts: list[tuple[Path, Verdict]]) -> Evaluation:
+    known = [pair for pair in verdicts if pair[1].word in model.words]
+    return Evaluation(
+        model, on, known, [pair for pair in verdicts if pair[1].word not in model.words]
+    )
+
+
+def _evaluate_takes_file(
+    model: Model, path: Path, talk: list[Path], on: str, sensitivity: int | None
+) -> Evaluation:
+    """It holds no audio, so there is nothing to add noise to."""
+    from microear.classic.recognition import recognise_takes
+
+    heard = recognise_takes(model, path, on, sensitivity)
+    found = _sorted(model, on, [(path, judge([result], word)) for word, result in heard])
+    (triggers,), hours = _triggers(model, [open_engine(model, sensitivity)], talk)
+    rate = FalseTriggers(len(triggers), hours) if hours > 0 else None
+    return replace(found, triggers=triggers, false_triggers=rate)
 
 
 def evaluate(
@@ -87,6 +102,8 @@ def evaluate(
     model = as_model(model)
     rate = model.sample_rate
     talk = audio.find_audio(negatives)
+    if not isinstance(data, Dataset) and datasets.is_takes_file(data):
+        return _evaluate_takes_file(model, Path(data), talk, on, sensitivity)
     takes, long_unknown, noise_paths = _gather(model, data)
     talk = list({path.resolve(): path for path in talk + long_unknown}.values())
     noise = list(data.noise) if isinstance(data, Dataset) else noise_paths

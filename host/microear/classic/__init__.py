@@ -1,0 +1,1 @@
+"""Peter Balch's recogniser: its trainer, its takes files, its headers and its serial protocol."""
