@@ -4,7 +4,16 @@ import importlib.util
 import random
 
 INPUTS = 8
-RANGES = [(0, 1), (0, 255), (-128, 127), (0, 1023), (-32768, 32767), (0, 65535), (0, 2**23), (-(2**22), 2**22)]  # fmt: skip
+RANGES = [
+    (0, 1),
+    (0, 255),
+    (-128, 127),
+    (0, 1023),
+    (-32768, 32767),
+    (0, 65535),
+    (0, 2**23),
+    (-(2**22), 2**22),
+]
 EDGES = [0, 1, 2, 3, 7, 8, 100, 127, 128, 255, 256, 1023, 32767, 32768, 65535, 65536]
 
 
@@ -141,7 +150,9 @@ class Writer:
             lines += self.method(f"helper{number}", pure=True)
             self.helpers.append(f"helper{number}")
         step = ["for n in range(32):"]
-        step += [f"    {name}[n] = {self.fit(f'(samples[n & 7] * (n + {k + 3}) + {name}[n] >> 2)', *span)}" for k, (name, span) in enumerate(self.arrays.items())]  # fmt: skip
+        for k, (name, span) in enumerate(self.arrays.items()):
+            stirred = f"(samples[n & 7] * (n + {k + 3}) + {name}[n] >> 2)"
+            step.append(f"    {name}[n] = {self.fit(stirred, *span)}")
         lines += ["def stir(self, samples):", *indented(step)]
         step = ["self.stir(samples)"]
         for number in range(methods):

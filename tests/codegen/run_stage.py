@@ -38,7 +38,10 @@ def c_main(stage, rows, start, show):
             {start};
             for (int row = 0; row < {len(rows)}; row++) {{
                 microear_step(rows + row * {rows.shape[1]});
-                for (int n = 0; n < {len(stage.out)}; n++) {{ int32_t value = microear_out[n]; {show}; }}
+                for (int n = 0; n < {len(stage.out)}; n++) {{
+                    int32_t value = microear_out[n];
+                    {show};
+                }}
             }}
             return 0;
         }}"""

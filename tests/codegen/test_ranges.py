@@ -42,7 +42,7 @@ def stage_with(body, folder):
         ("if x > 3:\n    y = 1\nself.out[0] = y", "y may have no value here"),
         ("y = 0\nfor n in range(1001):\n    y += x & 1\nself.out[0] = y", "could be 0..1001"),
         ("y = 1\nfor n in range(10):\n    y = y * 2\nself.out[0] = y", "..1024, outside"),
-        ("y = 0\nfor a in range(11):\n    for b in range(91):\n        y += 1\nself.out[0] = y", "..1001, outside"),
+        ("y = 0\nfor a in range(11):\n for b in range(91):\n  y += 1\nself.out[0] = y", "..1001,"),
         ("if self.count < 9:\n    self.bump()\n    self.count += 1", "could be 1..256"),
         ("self.out[0] = self.count + self.bump()", "call it in a statement of its own"),
         ("while x:\n    x -= 1", "`while x:` is outside the spec's subset"),

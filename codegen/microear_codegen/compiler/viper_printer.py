@@ -232,7 +232,8 @@ class ViperPrinter(PythonPrinter):
 
     def call(self, call: ir.Call) -> str:
         objects = map(self.buffer_name, call.buffers) if call.function in self.visible else ()
-        return f"{self.function_name(call.function)}({', '.join([*objects, *map(self.value, call.arguments)])})"
+        passed = [*objects, *map(self.value, call.arguments)]
+        return f"{self.function_name(call.function)}({', '.join(passed)})"
 
     def statement(self, statement: ir.Statement) -> list[str]:
         match statement:

@@ -142,7 +142,7 @@ class Segmenter(Bank):
 
 
 class Shifter(Stage):
-    """`values` is an utterance moved later by quarters of a segment, and scaled to a fixed total."""
+    """`values` is an utterance moved later by quarter segments, and scaled to a fixed total."""
 
     def __init__(self, bands: int) -> None:
         self.columns = bands + 1
@@ -183,12 +183,12 @@ class Shifter(Stage):
 
 
 def share(value: int, scale: int) -> int:
-    """value * scale >> 16, in halves, since intervals cannot see that a large scale has small values."""
+    """value * scale >> 16, in halves: intervals cannot see that a large scale has small values."""
     return value * (scale >> 16) + (value * (scale & 0xFFFF) >> 16)
 
 
 class ShiftedTemplates(events.Matcher):
-    """Tries a few shifts on each frame, so that no frame takes long. A score is minus a distance."""
+    """Tries a few shifts on each frame, so that none takes long. A score is minus a distance."""
 
     def __init__(self, words: int, segmenter: Segmenter, parameters: dict[str, Any]) -> None:
         super().__init__(words)

@@ -38,7 +38,7 @@ def _distances(shifted: Values, template: Template, bands: int) -> Values:
 
 
 def _placements(takes: list[Utterance], bands: int) -> Values:
-    """Training looks three times as far as recognition: a click before a word starts a take early."""
+    """Training looks three times as far as recognition: a click can start a take early."""
     step = 2 * MAX_SHIFT // SUB_SHIFTS * (bands + 1)
     padded = np.pad(takes, ((0, 0), (step, step)))
     moves = [padded[:, start : start + len(takes[0])] for start in (2 * step, step, 0)]
