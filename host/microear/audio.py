@@ -71,13 +71,19 @@ def find_audio(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     return found
 
 
+class _OnePass(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Otherwise soundfile seeks after every read, and each seek puts a click in an MP3."""
+        return False
+
+
 def stream(path: AnyPath, rate: int = DEFAULT_RATE) -> Iterator[Audio]:
     """A file as mono blocks at `rate`, in constant memory."""
     try:
         with open(path, "rb") as raw:  # the system's reason for a failure beats libsndfile's
             if not raw.read(1):
                 raise MicroearError(f"{path} is empty. Record it again, or delete it.")
-        with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
+        with _OnePass(os.fsencode(path) if os.name == "posix" else path) as file:
             yield from _decode(file, Path(path), rate)
     except soundfile.LibsndfileError as error:
         raise MicroearError(
@@ -86,6 +92,10 @@ def stream(path: AnyPath, rate: int = DEFAULT_RATE) -> Iterator[Audio]:
         ) from error
     except OSError as error:
         raise MicroearError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _cut_off(path: Path) -> MicroearError:
+    return MicroearError(f"{path} is cut off before its end. Copy or record it again.")
 
 
 def _decode(file: soundfile.SoundFile, path: Path, rate: int) -> Iterator[Audio]:
@@ -97,10 +107,9 @@ def _decode(file: soundfile.SoundFile, path: Path, rate: int) -> Iterator[Audio]
     # libsndfile reads what is left of a cut-off file, and says so only in its log.
     short = re.search(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)", file.extra_info)
     if short and int(short[2]) + 1 < int(short[1]) < UNKNOWN_LENGTH:
-        raise MicroearError(
-            f"{path} is cut off: it holds {short[2]} of its {short[1]} bytes of audio. "
-            "Copy or record it again."
-        )
+        raise _cut_off(path)
+    if "lacks an end-of-stream bit" in file.extra_info and "Junk after" in file.extra_info:
+        raise _cut_off(path)
     blocks = _mono_blocks(file, path)
     first = next(blocks, None)
     if first is None:
@@ -111,10 +120,16 @@ def _decode(file: soundfile.SoundFile, path: Path, rate: int) -> Iterator[Audio]
 def _mono_blocks(file: soundfile.SoundFile, path: Path) -> Iterator[Audio]:
     mix = np.full(file.channels, 1 / file.channels, np.float32)
     size = min(BLOCK_VALUES // file.channels, 32 * file.samplerate, file.frames)
+    missing = file.frames
     while len(block := file.read(size, "float32", always_2d=True)):
+        missing -= len(block)
         if not (np.abs(block) < MAX_MAGNITUDE).all():
             raise MicroearError(f"{path} holds samples that are not numbers. Export it again.")
         yield block[:, 0] if file.channels == 1 else block @ mix
+    if file.format == "MP3" and missing > file.frames / 20:
+        with open(path, "rb") as raw:  # without one of these tags, the length was only a guess
+            if re.search(b"Xing|Info", raw.read(4096)):
+                raise _cut_off(path)
 
 
 def resample(blocks: Iterable[Audio], source_rate: float, rate: int) -> Iterator[Audio]:
@@ -188,8 +203,9 @@ class _Level:
 
 
 def _level(audio: Audio, rate: int) -> _Level:
-    offset = float(audio.mean(dtype=np.float64))
     starts = np.arange(0, len(audio), rate // 100)
+    means = np.add.reduceat(audio, starts, dtype=np.float64) / np.diff(starts, append=len(audio))
+    offset = float(np.sort(means)[len(means) // 2])  # a thump would drag a plain mean
     peaks = np.sort(np.maximum.reduceat(np.abs(audio - offset), starts))
     sustained = peaks[max(0, len(peaks) - 1 - CLICK_HUNDREDTHS)]
     peak = float(min(peaks[-1], 3 * sustained))

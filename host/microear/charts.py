@@ -65,7 +65,7 @@ def boards(performances: Sequence["Performance"]) -> Figure:
         if known and max(known) > 30 * min(known):
             axes.set_xscale("log")
             axes.set_xlim(min(known) / 3, max(known) * 5)
-            title += " (log scale)"
+            title += " (log)"
         else:
             axes.set_xlim(0, 1.25 * max(known, default=1))
         axes.set_title(title, loc="left", fontsize=11)

@@ -66,7 +66,8 @@ def _latencies_ms(delays: list[tuple[float, float]], cost: Cost) -> list[float |
     """The audio that the answer waits for, plus the time to compute it and any backlog."""
     if not delays:
         return [None, None]
-    behind = max((cost.cpu_percent or 0) / 100 - 1, 0)
+    load = (cost.cpu_percent or 0) / 100
+    behind = load if load > 1 else 0  # a board that cannot keep up records first
     totals = [1000 * (delay + behind * span) + (cost.worst_frame_ms or 0) for delay, span in delays]
     return [round(float(value), 1) for value in np.percentile(totals, [50, 95])]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from microear import files
+from microear.engine import compiled
 from microear.errors import MicroearError
 from microear.words import MAX_WORDS, clean_word
 from microear_codegen.blueprint import Blueprint
@@ -149,5 +150,5 @@ def _blueprint(body: dict[str, Any]) -> Blueprint:
     shape = Biquad if body["kind"] == "classic" else Resonator
     design = BankDesign(**{**bank, "bands": tuple(shape(**band) for band in bank["bands"])})
     blueprint = Blueprint(body["kind"], tuple(words), design, parameters)
-    blueprint.recogniser()  # the kind's spec checks its own parameters
+    compiled(blueprint)  # this proves every range and index; the engine then reuses the result
     return blueprint

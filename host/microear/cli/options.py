@@ -42,7 +42,10 @@ def add_sensitivity(parser: argparse.ArgumentParser) -> None:
 
 def add_words(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA", help="the folder to add takes to")
-    parser.add_argument("words", nargs="*", metavar="WORD", help='a phrase needs "quotes"')
+    words = parser.add_argument(
+        "words", nargs="+", default=[], metavar="WORD", help="quote phrases"
+    )
+    words.required = False  # with nargs="*", argparse would refuse words that follow an option
     parser.add_argument(
         "--words", dest="word_list", type=Path, metavar="FILE", help="a list, one on each line"
     )

@@ -26,7 +26,7 @@ Voice = Callable[[str, int, np.random.Generator], tuple[str, Audio]]
 VARIANTS = "m1 f1 m2 klatt m3 f2 klatt2 m4 f3 m5 klatt3 m6 f4 m7 klatt4 f5 Andy".split()  # noqa: SIM905
 ACCENTS = {"en": ("en-us", "en-gb", "en-us", "en-gb-x-rp", "en-gb-scotland", "en-029")}
 ENDINGS = ".!?,"
-RHYME_STARTS = ("b", "m", "sh", "l", "k")
+RHYME_STARTS = ("b", "m", "th", "l", "k")
 MARGIN_SECONDS = 0.25
 ROOM_NOISE = 0.002  # of the peak: no microphone gives digital silence
 

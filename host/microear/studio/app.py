@@ -21,6 +21,7 @@ from microear.studio.workbench import Workbench, response_of
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 4 << 20
+MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -122,7 +123,7 @@ def create_app(bench: Workbench) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(_refuse_strangers)
     app.after_request(_add_headers)
-    for kind in (HTTPException, MicroearError, OSError, KeyError, TypeError, ValueError):
+    for kind in (HTTPException, MicroearError, OSError, *MALFORMED):
         app.register_error_handler(kind, _explain)
     _add_take_routes(app, bench)
     _add_session_routes(app, bench)

@@ -102,7 +102,7 @@ class Project:
             return Settings().changed(json.loads(read_text(path)) if path.exists() else {})
         except (ValueError, TypeError, KeyError, AttributeError, MicroearError) as error:
             raise MicroearError(
-                f"{path} is damaged or is not the studio's ({error}). Move it away: no take is lost."
+                f"{path} cannot be used ({error}). Move it away: no take is lost."
             ) from error
 
     def change_settings(self, changes: dict[str, Any]) -> None:

@@ -56,7 +56,7 @@ function showCost(cost, board) {
       memory("RAM", cost.ram_bytes, board.ram_bytes),
       memory("Flash", cost.flash_bytes, board.flash_bytes),
     ])),
-    h("p", { className: "hint" }, `For a ${cost.kind} model of ${cost.words} words. ${cost.how}`),
+    h("p", { className: "hint" }, `For a ${cost.kind} model of ${cost.words} words. Method: ${cost.how}`),
   ];
 }
 

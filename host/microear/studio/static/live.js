@@ -39,6 +39,7 @@ async function listen() {
   listening += 1;
   $("listen").textContent = "Stop";
   const request = { source: $("live-source").value, sensitivity: Number($("sensitivity").value) };
+  $("scope-title").textContent = request.source === "onboard" ? "The range of the board's samples" : "Oscilloscope";
   await runSession("listen", request, show).finally(() => {
     listening -= 1;
     if (listening) return;

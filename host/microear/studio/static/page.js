@@ -30,7 +30,7 @@ export function bars(rows) {
   ]);
 }
 
-export async function api(path, body) {
+async function send(path, body) {
   const binary = body instanceof Blob;
   const options = body === undefined ? {} : {
     method: "POST",
@@ -42,6 +42,15 @@ export async function api(path, body) {
   });
   const answer = await response.json().catch(() => ({ error: response.statusText }));
   if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+// Changes go in order: a deploy must not overtake the port that was typed just before it.
+let lastChange = Promise.resolve();
+export function api(path, body) {
+  if (body === undefined || body instanceof Blob) return send(path, body);
+  const answer = lastChange.then(() => send(path, body));
+  lastChange = answer.catch(() => {});
   return answer;
 }
 
