@@ -10,9 +10,12 @@ if TYPE_CHECKING:
     from microear.checking import check
     from microear.comparison import compare
     from microear.datasets import Dataset, Take
+    from microear.deployment import deploy, emulate
     from microear.evaluation import evaluate
+    from microear.live import listen
     from microear.model import Model
     from microear.recognition import Result, recognize
+    from microear.recording.synthesis import synthesise
     from microear.training import train
 
 # No module shares a name with a function: importing it would replace the function.
@@ -24,8 +27,12 @@ _HOMES = {
     "build": "building",
     "check": "checking",
     "compare": "comparison",
+    "deploy": "deployment",
+    "emulate": "deployment",
     "evaluate": "evaluation",
+    "listen": "live",
     "recognize": "recognition",
+    "synthesise": "recording.synthesis",
     "train": "training",
 }
 __all__ = [
@@ -38,8 +45,12 @@ __all__ = [
     "build",
     "check",
     "compare",
+    "deploy",
+    "emulate",
     "evaluate",
+    "listen",
     "recognize",
+    "synthesise",
     "train",
 ]
 

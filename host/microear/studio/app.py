@@ -82,7 +82,7 @@ def _add_take_routes(app: Flask, bench: Workbench) -> None:
     @app.post("/api/undo")
     def undo() -> Any:
         project.undo()
-        bench.takes_changed()
+        bench.refresh()
         return {}
 
 

@@ -165,16 +165,13 @@ class Project:
         return next((batch for batch in batches if batch.is_dir() and audio.audio_in(batch)), None)
 
     def undo(self) -> None:
-        """Bring back the takes that were discarded last, even in an earlier sitting."""
+        """Bring back the takes that were discarded last, even in an earlier sitting. Then rescan."""
         with self.lock:
             batch = self.last_discarded()
             if batch is None:
                 raise MicroearError("There is nothing to undo.")
-            try:
-                for path in audio.audio_in(require_inside(self.folder, batch)):
-                    home = self.folder / path.relative_to(batch)
-                    while home.exists():
-                        home = home.with_stem(f"{home.stem}-restored")
-                    os.renames(path, require_inside(self.folder, home))
-            finally:
-                self.rescan()
+            for path in audio.audio_in(require_inside(self.folder, batch)):
+                home = self.folder / path.relative_to(batch)
+                while home.exists():
+                    home = home.with_stem(f"{home.stem}-restored")
+                os.renames(path, require_inside(self.folder, home))
