@@ -1,7 +1,7 @@
 """Design of the filter bank: from frequencies to integer coefficients and proved bounds."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -11,11 +11,16 @@ from numpy.typing import NDArray
 from microear_codegen.language import SpecError
 
 # What `FilterBank.split` does to the samples, as FIR taps, for each decimation step.
-DRIVES = {1: np.convolve([1, 0, -1], [1, -1]), 2: np.convolve([1, 0, 0, 0, -1], [1, 2, 1])}
+DRIVES = {1: np.convolve([1, 0, -1], [1, -1]), 2: np.convolve([1, 0, -2, 0, 1], [1, 2, 1])}
 # A band runs at half rate when its centre is below this share of the sample rate.
 HALF_RATE_BELOW = 0.16
 IMPULSE_LENGTH = 4096
 MAX_BANDS = 32
+MAX_STATE = 32767
+MAX_DAMPING = 250
+# Levels rise above this frequency, so that a weak hiss counts beside a vowel.
+EMPHASIS_FROM_HZ = 550
+EMPHASIS_PER_OCTAVE = 3.5
 MAX_CLASSIC_BANDS = 10
 
 
@@ -30,7 +35,7 @@ class Resonator:
     offset: int  # added to its log level, to cancel its gain
 
     def __post_init__(self) -> None:
-        stable = 0 <= self.damping <= 250 and 0 <= 2 * self.tuning < 256 + self.damping
+        stable = 0 <= self.damping <= MAX_DAMPING and 0 <= 2 * self.tuning < 256 + self.damping
         if self.step not in DRIVES or self.sign not in (1, -1) or not stable:
             raise SpecError(f"{self} is not a stable filter")
 
@@ -88,6 +93,12 @@ class BankDesign:
             raise SpecError("the filters belong to another kind of model")
         return bands
 
+    def centres(self) -> NDArray[np.float64]:
+        """Where each resonator rings, in Hz."""
+        bands = self.of(Resonator)
+        cosines = [2 * band.sign * band.tuning / (256 + band.damping) for band in bands]
+        return np.arccos(cosines) * self.sample_rate / (2 * np.pi) / [band.step for band in bands]
+
     def groups(self, step: int) -> list[tuple[int, list[Resonator]]]:
         """Runs of bands at one rate and with one sign, each with the index of its first."""
         runs = itertools.groupby(
@@ -97,6 +108,25 @@ class BankDesign:
         return [(run[0][0], [band for _, band in run]) for run in members]
 
 
+def _resonator(centre: float, width: float, sample_rate: int, frame_samples: int) -> Resonator:
+    """A band that is too narrow for 16 bits of state is widened until it fits."""
+    from scipy.signal import iirpeak  # slow to import, and only training needs it
+
+    step = 2 if centre < HALF_RATE_BELOW * sample_rate else 1
+    rate = sample_rate / step
+    for wider in np.geomspace(min(width, rate / 4), rate / 4, 60):
+        _, (_, a1, a2) = iirpeak(centre, centre / wider, fs=rate)
+        tuning, damping = round(abs(a1) * 128), round(a2 * 256)
+        if damping > MAX_DAMPING or 2 * tuning >= 256 + damping:
+            continue
+        band = Resonator(step, -1 if a1 > 0 else 1, tuning, damping, 0)
+        if band.limit <= MAX_STATE:
+            gain = band.response(np.array(centre / sample_rate)) / step * frame_samples / 160
+            emphasis = EMPHASIS_PER_OCTAVE * max(np.log2(centre / EMPHASIS_FROM_HZ), 0)
+            return replace(band, offset=round(40 + emphasis - 8 * np.log2(gain)))
+    raise SpecError(f"no band at {centre:.0f} Hz is stable at {sample_rate} samples a second")
+
+
 @cache
 def design_bank(
     bands: int = 12,
@@ -104,26 +134,21 @@ def design_bank(
     frame_ms: float = 20,
     low_hz: float = 150,
     high_hz: float = 3800,
-    width: float = 1.0,
+    width: float = 0.6,
 ) -> BankDesign:
     """Mel-spaced bands, each `width` times as wide as the gap to its neighbour."""
-    from scipy.signal import iirpeak  # slow to import, and only training needs it
-
     if not 2 <= bands <= MAX_BANDS:
         raise SpecError(f"the number of bands must be 2 to {MAX_BANDS}, not {bands}")
     if not 0 < low_hz < high_hz < sample_rate / 2:
         raise SpecError(f"{low_hz} to {high_hz} Hz does not fit below half of {sample_rate} Hz")
     mels = np.linspace(np.log(700 + low_hz), np.log(700 + high_hz), 2 * bands + 1)
     marks = np.exp(mels) - 700
-    resonators = []
-    for low, centre, high in zip(marks[:-2:2], marks[1::2], marks[2::2], strict=True):
-        step = 2 if centre < HALF_RATE_BELOW * sample_rate else 1
-        rate = sample_rate / step
-        _, (_, a1, a2) = iirpeak(centre, centre / min(width * (high - low), rate / 4), fs=rate)
-        shape = (step, -1 if a1 > 0 else 1, round(abs(a1) * 128), round(a2 * 256))
-        gain = Resonator(*shape, 0).response(np.array(centre / sample_rate)) / step
-        resonators.append(Resonator(*shape, offset=round(40 - 8 * np.log2(gain))))
-    return BankDesign(sample_rate, round(sample_rate * frame_ms / 1000), tuple(resonators))
+    frame_samples = round(sample_rate * frame_ms / 1000)
+    resonators = tuple(
+        _resonator(centre, width * (high - low), sample_rate, frame_samples)
+        for low, centre, high in zip(marks[:-2:2], marks[1::2], marks[2::2], strict=True)
+    )
+    return BankDesign(sample_rate, frame_samples, resonators)
 
 
 def design_classic_bank(bands: int = 4, low_hz: float = 150, high_hz: float = 2000) -> BankDesign:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from microear.audio import DEFAULT_RATE, MIDPOINT, Audio
 
@@ -57,6 +58,13 @@ def half_scale_gain(takes: Sequence[Audio]) -> float:
     return 0.5 / float(np.median([np.abs(take - take.mean()).max() for take in takes]))
 
 
+def automatic_gain(sound: Audio, release_samples: float) -> NDArray[np.float64]:
+    # A peak detector that decays exponentially is a running maximum of logarithms on a ramp.
+    ramp = np.arange(len(sound)) / release_samples
+    envelope = np.exp(np.maximum.accumulate(np.log(np.abs(sound) + 1e-9) + ramp) - ramp)
+    return np.clip(AGC_TARGET / envelope, 1, AGC_GAIN)
+
+
 def other_microphone(take: Audio, random: np.random.Generator, rate: int = DEFAULT_RATE) -> Audio:
     """A MAX9814 wired as Balch has it: a high-pass, 20 dB of AGC, and the ADC's own noise.
 
@@ -65,9 +73,6 @@ def other_microphone(take: Audio, random: np.random.Generator, rate: int = DEFAU
     from scipy.signal import butter, lfilter
 
     thin = lfilter(*butter(1, HIGH_PASS_HZ, "highpass", fs=rate), padded(take, rate))
-    # A peak detector that decays exponentially is a running maximum of logarithms on a ramp.
-    ramp = np.arange(len(thin)) / (AGC_RELEASE_SECONDS * rate)
-    envelope = np.exp(np.maximum.accumulate(np.log(np.abs(thin) + 1e-9) + ramp) - ramp)
-    gain = np.clip(AGC_TARGET / envelope, 1, AGC_GAIN)
+    gain = automatic_gain(thin, AGC_RELEASE_SECONDS * rate)
     noise = random.normal(0, ADC_NOISE_COUNTS / MIDPOINT, len(thin))
     return (thin * gain + noise).astype(np.float32)

@@ -108,7 +108,7 @@ class FilterBank(Bank):
             sample2 = sample
             self.fast[2 * n] = slope - slope1
             smooth = slope2 + slope1 + slope1 + slope
-            self.slow[n] = smooth + smooth1
+            self.slow[n] = smooth - smooth1
             smooth1 = smooth
             slope2 = slope
             sample = samples[2 * n + 1]
