@@ -9,7 +9,7 @@ import argparse
 import time
 from pathlib import Path
 
-import offline_manifests  # type: ignore[import-not-found]
+import offline_manifests
 
 from microear.offline import Noise, Settings, train
 

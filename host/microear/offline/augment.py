@@ -4,6 +4,8 @@ Each function takes a generator to perturb with, or None to leave the clip as it
 cached features, so an epoch decodes nothing.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from microear.offline import spectra
@@ -44,7 +46,9 @@ def with_noise(power: np.ndarray, rng: np.random.Generator, snr_db: float) -> np
     frames, bands = power.shape
     # Undoing the pre-emphasis, roughly, makes `snr_db` that of the waveform.
     emphasis = np.geomspace(0.02, 3, bands, dtype=np.float32)
-    colour = np.linspace(0, rng.uniform(-7, 2), bands) + _curve(rng, bands, rng.integers(3, 20))
+    colour = np.linspace(0, rng.uniform(-7, 2), bands) + _curve(
+        rng, bands, int(rng.integers(3, 20))
+    )
     rhythm = rng.uniform(0, 1.2) ** 2 * _curve(rng, frames, 2 + frames // rng.integers(4, 60))
     grain = rng.standard_normal(power.shape, np.float32) * np.linspace(0.9, 0.4, bands)
     noise = np.exp(colour + rhythm[:, None] + grain)
@@ -94,4 +98,8 @@ def eeg_view(features: np.ndarray, rng: Rng) -> np.ndarray:
     return view
 
 
-VIEWS = {"audio": audio_view, "video": video_view, "eeg": eeg_view}
+VIEWS: dict[str, Callable[[np.ndarray, Rng], np.ndarray]] = {
+    "audio": audio_view,
+    "video": video_view,
+    "eeg": eeg_view,
+}

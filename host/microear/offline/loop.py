@@ -113,6 +113,10 @@ class _Trainer:
         self.network.load_state_dict(_tensors(saved["weights"]))
         moments = {int(index): _tensors(state) for index, state in saved["moments"].items()}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        # The fused optimiser walks raw memory, so moments must be laid out as their weights are.
+        for weight, state in self.optimiser.state.items():
+            for name in state.keys() - {"step"}:
+                state[name] = torch.empty_like(weight).copy_(state[name])
         self.history = saved["history"]
 
     def _step(self, loss: Tensor) -> None:

@@ -21,7 +21,8 @@ TIMES = tuple(
 )
 COLUMNS = (*INPUTS, *TIMES, "label", "group")
 MAX_ROWS = 100_000
-THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.]\d{3}")  # or three decimals
+GROUPED = re.compile(r"\d{1,3}([,. ])\d{3}(?:(?!\1)[,.]\d+|(?<= \d{3}))")
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,23 @@ def for_each(items: Iterable[tuple[str, T]], work: Callable[[T], R]) -> list[R]:
 
 
 def _text(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    text = " ".join(unicodedata.normalize("NFC", cell).split())
+    if any(unicodedata.category(letter) == "Cc" for letter in text):
+        raise MicroearError(f"{text!r} holds a control character. Type the cell again.")
+    return text
 
 
 def _seconds(name: str, cell: str, decimal_commas: bool) -> float:
-    if THOUSANDS.fullmatch(cell) and not decimal_commas:
-        raise MicroearError(f"the comma in {name} {cell!r} could mean two things. Use a point.")
+    number = unicodedata.normalize("NFKC", cell)
+    if THOUSANDS.fullmatch(number) and ("," in number) != decimal_commas:
+        raise MicroearError(
+            f"{name} {cell!r} could mean two things. Write every time with a decimal point "
+            "and no thousands separator."
+        )
+    if grouped := GROUPED.fullmatch(number):
+        number = number.replace(grouped[1], "")
     try:
-        seconds = float(cell.replace(",", "."))
+        seconds = float(number.replace(",", "."))
     except ValueError:
         seconds = math.nan
     if not 0 <= seconds < 1e7:
@@ -124,7 +134,7 @@ def _read_table(path: Path) -> list[Row]:
     if len(table) > MAX_ROWS:
         raise MicroearError(f"{path} has {len(table)} rows; the limit is {MAX_ROWS}. Split it.")
     written = (row.cells.get(name, "") for row in table for name in TIMES)
-    decimal_commas = any("," in cell and not THOUSANDS.fullmatch(cell) for cell in written)
+    decimal_commas = any(re.search(r",\d+$", c) and not THOUSANDS.fullmatch(c) for c in written)
 
     def parse(item: tuple[str, dict[str, str]]) -> Row:
         where, cells = item

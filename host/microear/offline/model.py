@@ -64,11 +64,10 @@ class OfflineModel:
         tree = storage.load(Path(path))
         try:
             tree["settings"]["inputs"] = tuple(tree["settings"]["inputs"])
-            tree["settings"], tree["format"] = (
-                Settings(**tree["settings"]),
-                Format(**tree["format"]),
-            )
-            model = cls(**tree | {"validation": tree["validation"] and Score(**tree["validation"])})
+            tree["settings"] = Settings(**tree["settings"])
+            tree["format"] = Format(**tree["format"])
+            tree["validation"] = tree["validation"] and Score(**tree["validation"])
+            model = cls(**tree)
         except (KeyError, TypeError) as error:
             raise MicroearError(f"{path} is not a finished model. Run `train` again.") from error
         if task not in (None, own := model.settings.task):

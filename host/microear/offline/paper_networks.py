@@ -64,7 +64,7 @@ class LetterRecurrent(_SigmoidClassifier):
         hidden = cepstra.new_zeros(len(cepstra), self.feedback.in_features)
         total = cepstra.new_zeros(len(cepstra), len(self.self_loop))
         for drive in self.input(cepstra).unbind(dim=1):
-            hidden = torch.sigmoid(drive + self.feedback(hidden)) - 0.5
+            hidden = torch.tanh(drive + self.feedback(hidden))
             total = self.output(hidden) + self.self_loop * total
         return functional.logsigmoid(total)
 

@@ -1,5 +1,6 @@
 """Each paper's experiment on a user's recordings: its table beside ours, and its plots."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -88,12 +89,11 @@ class _Study:
         """A row that only the paper has stays, to show what these recordings could not test."""
         if not (ours := {model: scores for model, scores in ours.items() if scores}):
             return
+        columns: list[Mapping[str, object]] = [*published.values(), *ours.values()]
         rows = [[name, *published, *ours, "chance", "count"]]
-        for key in dict.fromkeys(
-            key for own in (*published.values(), *ours.values()) for key in own
-        ):
+        for key in dict.fromkeys(key for own in columns for key in own):
             one = next((scores[key] for scores in ours.values() if key in scores), None)
-            cells = [str(own.get(key, "-")) for own in (*published.values(), *ours.values())]
+            cells = [str(own.get(key, "-")) for own in columns]
             rows.append([key, *cells, *([f"{one.chance:.1%}", str(one.count)] if one else "--")])
         self.tables.append(Table(f"{title}, with 95% intervals", rows))
         self.pictures[f"by-{name}.png"] = plots.bars(ours)
@@ -118,7 +118,7 @@ def _letters(study: _Study, noise: Noise) -> None:
 def _speaker(study: _Study, noise: Noise) -> None:
     default = study.train("default", study.settings.inputs)
     ours: Columns = {"paper preset": {}, "default": {}}
-    published = {}
+    published: dict[str, str] = {}
     for inputs, figures in SPEAKER_ACCURACY.items():
         quiet, noisy = f"{'+'.join(inputs)}, quiet", f"{'+'.join(inputs)}, in noise"
         published |= {quiet: f"{figures[0]}%", noisy: f"{figures[1]}%"}

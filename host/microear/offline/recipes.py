@@ -98,7 +98,9 @@ def _paper(settings: Settings, widths: dict[str, int], outputs: int) -> Branch:
 
     if settings.task == "letters":
         # The paper's rate of 0.1 is for each example, and the loss here is a batch's mean.
-        descent = partial(torch.optim.SGD, lr=0.1 * LETTER_BATCH, momentum=0.5, fused=True)
+        # It gives none for the recurrent network, which diverges at that one.
+        rate = 0.1 * LETTER_BATCH if settings.preset == "paper-mlp" else 0.05
+        descent = partial(torch.optim.SGD, lr=rate, momentum=0.5, fused=True)
         schedule = Schedule(settings.epochs or 300, LETTER_BATCH, descent, good_enough=0.009)
     elif settings.task == "speaker":
         schedule = Schedule(settings.epochs or 300, PAPER_BATCH, adam)

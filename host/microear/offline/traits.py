@@ -17,7 +17,7 @@ MOST_CHANNELS = 32  # correlated together; more go in runs, or the features woul
 
 
 def _bands(samples: np.ndarray, rate: float, edges: Sequence[int]) -> list[np.ndarray]:
-    """Each band's Fourier coefficients by channels, scaled so that their squares sum to a density."""
+    """Each band's Fourier coefficients by channels, whose squares sum to a power density."""
     taper = signal.get_window(("tukey", 0.4), len(samples))[:, None]
     spectrum = fft.rfft(samples * taper, axis=0, norm="ortho")
     hertz = fft.rfftfreq(len(samples), 1 / rate)
