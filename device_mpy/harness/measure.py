@@ -7,8 +7,10 @@ from time import sleep_ms, ticks_diff, ticks_us  # type: ignore[attr-defined]
 
 from machine import mem32
 
-BUSY_CYCLES: int
-SAMPLES_DELIVERED: int
+if False:  # for type checkers; a board has no `typing`
+    from collections.abc import Callable
+
+BUSY_CYCLES = SAMPLES_DELIVERED = 0
 
 
 def heap_in_use() -> int:

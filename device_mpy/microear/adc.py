@@ -1,6 +1,6 @@
 """An analog microphone on an RP2040 or RP2350, sampled by the ADC and stored by DMA."""
 
-import sys
+import os
 from array import array
 
 import micropython
@@ -11,7 +11,10 @@ from rp2 import DMA
 
 from .microphone import Microphone
 
-_BASE, _DREQ = (0x400A0000, 48) if "RP2350" in sys.implementation._machine else (0x4004C000, 36)
+if False:  # viper's own name, for type checkers
+    from builtins import ptr32  # type: ignore[attr-defined]
+
+_BASE, _DREQ = (0x400A0000, 48) if "RP2350" in os.uname().machine else (0x4004C000, 36)
 _CS, _FCS, _FIFO, _DIV = _BASE, _BASE + 0x08, _BASE + 0x0C, _BASE + 0x10
 _CS_ENABLE = const(1)
 _CS_FREE_RUNNING = const(1 << 3)

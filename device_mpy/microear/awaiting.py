@@ -3,6 +3,9 @@
 import asyncio
 import sys
 
+if False:  # for type checkers
+    from .ear import Ear
+
 
 class _Awaited:
     def __init__(self, ear: "Ear") -> None:

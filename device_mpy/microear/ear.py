@@ -6,6 +6,10 @@ from . import wiring
 from .clock import sleep_ms
 from .microphone import Microphone
 
+if False:  # for type checkers; a board has no `typing`
+    from collections.abc import Callable
+    from typing import Any
+
 _ACCEPTED = model.REASONS.index("accepted")
 
 
@@ -26,6 +30,8 @@ class Ear:
             Ear._latest.pause()  # there is one recogniser, and it cannot hear two microphones
         Ear._latest = self
         self.microphone = microphone or wiring.microphone()
+        # Storing an attribute for the first time allocates, so it is done before listening.
+        self.microphone.overruns = self.microphone.wait_ms = 0
         self.on_rejection = on_rejection
         self.words = list(model.WORDS)
         self.word: "str | None" = None  # the latest accepted word
@@ -118,7 +124,7 @@ class Ear:
             sleep_ms(self.wait_ms())
         raise StopIteration
 
-    def __aiter__(self) -> "Words":
+    def __aiter__(self) -> "Any":
         from .awaiting import Words
 
         return Words(self)

@@ -40,6 +40,7 @@ class I2SMicrophone(Microphone):
         self._capacity_us = 1000 * buffer_ms
         self._slots = array("i", bytes(4 * BLOCK << self._halving))
         self._i2s: I2S = None
+        self._read_up_to = 0  # the time at which the last sample that was read was heard
         self.backlog = self._capacity_us // _BLOCK_US + 1
 
     def start(self) -> None:

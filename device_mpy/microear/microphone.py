@@ -1,5 +1,8 @@
 """What `Ear` asks of a source of sound."""
 
+if False:  # for type checkers
+    from array import array
+
 
 class Microphone:
     """Subclass this to listen to anything that gives 10-bit samples at the model's rate."""

@@ -42,6 +42,9 @@ class Monitor:
         self.mode = _LISTENING
         self.take: "bytearray | None" = None
         self.microseconds = 0
+        self.flash_bytes = _flash_bytes()
+        gc.collect()
+        self.ram_bytes = gc.mem_alloc()  # type: ignore[attr-defined]
         self.clear_counts()
 
     def clear_counts(self) -> None:
@@ -97,7 +100,7 @@ class Monitor:
                 self.send_indexed(_EVENT, self.frames, pack("<5h", *model.event))
             self.frames += 1
 
-    def send_indexed(self, kind: int, index: int, payload: bytes) -> None:
+    def send_indexed(self, kind: int, index: int, payload: "bytes | bytearray") -> None:
         wire.send(kind, pack("<I", index & _U32) + payload)
 
     def send_audio(self, audio: bytes) -> None:
@@ -131,7 +134,6 @@ class Monitor:
         self.begin_status()
 
     def greet(self) -> None:
-        gc.collect()
         hello = pack(
             "<BIHHBBHHIII",
             _VERSION,
@@ -143,8 +145,8 @@ class Monitor:
             model.BLOCK,
             wiring.LONGEST_TAKE,
             wiring.clock_hz(),
-            gc.mem_alloc(),  # type: ignore[attr-defined]
-            _flash_bytes(),
+            self.ram_bytes,
+            self.flash_bytes,
         )
         wire.send(_HELLO, hello + wiring.BOARD.encode())
         for index, word in enumerate(self.ear.words):

@@ -7,6 +7,9 @@ from microear_model import BLOCK, SAMPLE_RATE
 from .clock import ticks_diff, ticks_us
 from .microphone import Microphone, doublings
 
+if False:  # for type checkers; a board has no `typing`
+    from typing import Any
+
 _LEAD_BLOCKS = SAMPLE_RATE // 4 // BLOCK  # kept from before the trigger: a word may start softly
 _TAIL_BLOCKS = SAMPLE_RATE // 2 // BLOCK  # replayed after the sound, while the recogniser decides
 _LEAST_SWING = 8  # of 1023, that can be a word
@@ -23,7 +26,7 @@ class _Triggered(Microphone):
         blocks = int(seconds * SAMPLE_RATE + BLOCK - 1) // BLOCK
         self._recording = array("H", (0 for _ in range(blocks * width)))
         view = memoryview(self._recording)
-        self._recorded = [view[n * width : (n + 1) * width] for n in range(blocks)]
+        self._recorded: "list[Any]" = [view[n * width : (n + 1) * width] for n in range(blocks)]
         self._floor = 0xFFFF  # the room's swing
         self._device: "Any" = None
         self.discard()
@@ -59,7 +62,7 @@ class _Triggered(Microphone):
         if not self._replay:
             if not self.wait_for_sound:
                 self._capture()
-                self._replay = self._recorded[:]
+                self._replay += self._recorded
             elif self._triggers():
                 self._capture()
                 self._replay = self._worth_replaying()

@@ -8,6 +8,9 @@ from microear_model import BLOCK, SAMPLE_RATE
 from . import narrowing
 from .microphone import Microphone, doublings
 
+if False:  # for type checkers; a board has no `typing`
+    from typing import Any, BinaryIO
+
 _TAIL_BLOCKS = SAMPLE_RATE * 6 // 10 // BLOCK  # of silence, so that the last word is answered
 
 
@@ -17,7 +20,7 @@ class FileMicrophone(Microphone):
     def __init__(self, path: str, gain_db: int = 0) -> None:
         self._path = path
         self._gain = doublings(gain_db)
-        self._file: "BinaryIO | None" = None
+        self._file: "Any" = None
         with open(path, "rb") as file:
             self._halving, self._left = self._read_header(file)
             self._position = file.tell()

@@ -1,4 +1,4 @@
-"""From a digital microphone's wide samples to blocks of 10-bit ones: gain comes before narrowing."""
+"""From a digital microphone's wide samples to blocks of 10-bit ones, with gain first."""
 
 from typing import Annotated
 
@@ -15,7 +15,7 @@ from microear_codegen.language import (
     u16,
     variable,
 )
-from microear_codegen.spec.filterbank import SAMPLE
+from microear_codegen.spec.bank import SAMPLE
 from microear_codegen.spec.primitives import clamp
 
 MAX_DOUBLINGS = 10

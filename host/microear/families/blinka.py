@@ -7,7 +7,7 @@ from typing import NoReturn
 from microear.boards import Board
 from microear.errors import MicroearError
 from microear.families import python_package
-from microear.families.python_package import Settings, device_source, total_bytes
+from microear.families.python_package import MODEL_FILE, Settings, device_source, total_bytes
 from microear.files import write_file, write_folder
 from microear.model import Model
 from microear.progress import note
@@ -20,7 +20,7 @@ DEFAULT_FOLDER = "microear-blinka"
 REQUIREMENTS = "adafruit-blinka\nnumpy\nsounddevice\nsoxr\n"
 
 
-def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str | bytes]:
+def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str]:
     settings = Settings(given, SETTINGS, board)
     named = settings.text("device", "")
     device = int(named) if named.isdecimal() else named or None
@@ -41,9 +41,10 @@ def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str
 
 
 def size(model: Model, board: Board) -> tuple[int, int, str]:
-    ram = python_package.loaded_bytes(python_package.model_source(model, False), None)
+    sources = library(model, board, {})
+    ram = python_package.loaded_bytes(sources[MODEL_FILE], None)
     how = "the files' sizes, and the model's own memory estimated from its bytecode"
-    return total_bytes(library(model, board, {})), ram, how
+    return total_bytes(sources), ram, how
 
 
 def deploy(model: Model, board: Board, port: str | None, settings: dict[str, str]) -> None:

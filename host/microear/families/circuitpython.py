@@ -10,7 +10,7 @@ from typing import NoReturn
 from microear.boards import Board
 from microear.errors import MicroearError
 from microear.families import python_package
-from microear.families.python_package import Settings, device_source, total_bytes
+from microear.families.python_package import MODEL_FILE, Settings, device_source, total_bytes
 from microear.files import write_file, write_folder
 from microear.model import Model
 from microear.progress import note
@@ -51,7 +51,7 @@ def _microphone(board: Board, settings: Settings) -> tuple[list[str], int]:
     return ["import board", f"from .triggered import {name}", f"return {call}"], record_ms
 
 
-def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str | bytes]:
+def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str]:
     microphone, record_ms = _microphone(board, Settings(given, SETTINGS, board))
     wired = python_package.wiring(
         board,
@@ -72,9 +72,10 @@ def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str
 
 
 def size(model: Model, board: Board) -> tuple[int, int, str]:
-    flash = total_bytes(library(model, board, {}))
+    sources = library(model, board, {})
+    flash = total_bytes(sources)
     recording = 2 * model.sample_rate * (1000 + LEAD_MS) // 1000
-    ram = python_package.loaded_bytes(python_package.model_source(model, False), None)
+    ram = python_package.loaded_bytes(sources[MODEL_FILE], None)
     ram += PACKAGE_HEAP + recording
     python_package.require_fit(board, flash, ram)
     return flash, ram, "the files' sizes, and heap estimated from bytecode and a second's recording"
@@ -94,7 +95,8 @@ def find_drive() -> Path:
             f"Several were found: {', '.join(map(str, drives))}." if drives else "None was found."
         )
         raise MicroearError(
-            f"One CIRCUITPY drive is needed. {found} Plug the board in, or name its drive with --port."
+            f"One CIRCUITPY drive is needed. {found} "
+            "Plug the board in, or name its drive with --port."
         )
     return drives[0]
 
@@ -104,7 +106,7 @@ def _check_drive(drive: Path) -> None:
         greeting = (drive / "boot_out.txt").read_text("utf-8", "replace")
     except OSError as error:
         raise MicroearError(
-            f"{drive} is not a CIRCUITPY drive: its boot_out.txt cannot be read ({error.strerror}). "
+            f"{drive} is not a CIRCUITPY drive: boot_out.txt cannot be read ({error.strerror}). "
             "For CircuitPython, --port names the drive and not the serial port."
         ) from error
     release = re.search(r"CircuitPython (\d+)\.(\d+)", greeting)
@@ -113,11 +115,7 @@ def _check_drive(drive: Path) -> None:
             f"{drive} runs {release[0]}, and microear needs {OLDEST[0]}.{OLDEST[1]} or later. "
             "Install the newest from https://circuitpython.org/downloads and deploy again."
         )
-    for name in ("microear", "microear.py", "microear.mpy", "microear_model.py"):
-        if (drive / name).exists():
-            raise MicroearError(
-                f"{drive / name} would hide the copy in lib. Remove or rename it, and deploy again."
-            )
+    python_package.refuse_hiding(os.listdir(drive), str(drive))
 
 
 def deploy(model: Model, board: Board, port: str | None, settings: dict[str, str]) -> None:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import PurePath
 
 from microear.boards import Board
 from microear.errors import MicroearError
@@ -21,8 +22,9 @@ SETTINGS = {
     "ws": "the GPIO of an I2S microphone's word select",
     "sd": "the GPIO of an I2S microphone's data",
     "gain_db": "an I2S microphone's gain, 0 to 60 in steps of 6 (36)",
-    "format": "auto, py or mpy: whether the model is installed as source or compiled",
+    "format": "py for source, mpy for compiled files, or auto (the default) for the best of each",
 }
+FORMATS = ("auto", "py", "mpy")
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,9 @@ def _microphone(board: Board, settings: Settings) -> list[str]:
     return lines
 
 
-def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str | bytes]:
-    """The files that go in the board's `lib` folder."""
+def _sources(model: Model, board: Board, given: dict[str, str]) -> dict[str, str]:
     settings = Settings(given, SETTINGS, board)
-    form = settings.choice("format", ("auto", "py", "mpy"))
+    settings.choice("format", FORMATS)
     has_adc = CHIPS[board.name].adc_pins is not None
     wired = python_package.wiring(
         board,
@@ -87,18 +88,34 @@ def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str 
         longest_take=0 if has_adc else SLOW_LINK_TAKE,
     )
     modules = [*python_package.MONITOR_MODULES, "i2s", *["adc"] * has_adc]
-    contents = python_package.package(model, True, modules, wired)
-    source = str(contents[MODEL_FILE])
-    # Source runs faster, as the board's own compiler keeps one more variable in a register.
-    too_long = len(source) * HEAP_PER_SOURCE_BYTE > (board.ram_bytes or 0)
-    if form == "mpy" or (form == "auto" and too_long):
-        del contents[MODEL_FILE]
-        contents["microear_model.mpy"] = mpy_cross.compile_module(source, board.arch)
+    return python_package.package(model, True, modules, wired)
+
+
+def _formatted(
+    sources: dict[str, str], board: Board, given: dict[str, str], compiled: bool
+) -> dict[str, str | bytes]:
+    form = Settings(given, SETTINGS, board).choice("format", FORMATS)
+    contents: dict[str, str | bytes] = {}
+    for path, source in sources.items():
+        # The model is faster as source: the board's compiler gives it one more register.
+        too_long = len(source) * HEAP_PER_SOURCE_BYTE > (board.ram_bytes or 0)
+        if form == "mpy" or (form == "auto" and (too_long if path == MODEL_FILE else compiled)):
+            binary = mpy_cross.compile_module(source, board.arch, PurePath(path).name)
+            contents[path.removesuffix("py") + "mpy"] = binary
+        else:
+            contents[path] = source
     return contents
 
 
+def library(
+    model: Model, board: Board, given: dict[str, str], compiled: bool = True
+) -> dict[str, str | bytes]:
+    """The files that go in the board's `lib` folder. `compiled` is the default for the package."""
+    return _formatted(_sources(model, board, given), board, given, compiled)
+
+
 def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str | bytes]:
-    contents = library(model, board, settings)
+    contents = library(model, board, settings, compiled=False)
     manifest = {"urls": [[path, path] for path in contents], "version": version("microear")}
     examples = ["lamp", "polling", *["robot"] * (CHIPS[board.name].adc_pins is not None)]
     return {
@@ -109,31 +126,36 @@ def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str
     }
 
 
-def size(model: Model, board: Board) -> tuple[int, int, str]:
-    flash = total_bytes(library(model, board, {}))
-    ram = python_package.loaded_bytes(python_package.model_source(model, True), board.arch)
+def _fitted(sources: dict[str, str], board: Board) -> tuple[int, int]:
+    flash = total_bytes(_formatted(sources, board, {}, compiled=True))
+    ram = python_package.loaded_bytes(sources[MODEL_FILE], board.arch)
     ram += PACKAGE_HEAP + (0 if CHIPS[board.name].adc_pins else I2S_HEAP)
     python_package.require_fit(board, flash, ram)
-    return flash, ram, "the files' sizes, and heap estimated from mpy-cross's output"
+    return flash, ram
+
+
+def size(model: Model, board: Board) -> tuple[int, int, str]:
+    flash, ram = _fitted(_sources(model, board, {}), board)
+    return flash, ram, "the files that deploy installs, and heap estimated from mpy-cross's output"
 
 
 def deploy(model: Model, board: Board, port: str | None, settings: dict[str, str]) -> None:
     from microear.families.micropython_installer import Installer
-    from microear.link import confirm
     from microear.link.ports import find_port
 
-    contents = library(model, board, settings)
-    size(model, board)
+    sources = _sources(model, board, settings)
+    _fitted(sources, board)
     port = port or find_port(board)
     with Installer(port) as installer:
-        _check_firmware(board, port, *installer.identify())
+        name, release, machine, mpy = installer.identify()
+        _check_firmware(board, port, name, release, machine)
+        loads_ours = mpy & 0x3FF == mpy_cross.FORMAT and "RISCV" not in machine
+        contents = _formatted(sources, board, settings, True) if loads_ours else sources
+        python_package.refuse_hiding(installer.top_level(), f"the board on {port}")
         installer.install({f"lib/{path}": content for path, content in contents.items()})
         starts_at_power_on = installer.add("main.py", device_source("main.py"))
-        installer.check_model()
         installer.start(None if starts_at_power_on else device_source("main.py"))
-    if starts_at_power_on:
-        confirm(port, model)
-    else:
+    if not starts_at_power_on:
         note("Your own main.py was kept. The board answers `listen` until it is next reset.")
 
 

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import io
 import json
+import re
 import zlib
 from collections.abc import Mapping
 from typing import Any, Self
@@ -79,12 +80,10 @@ class Installer:
     def _value(self, expression: str) -> Any:
         return ast.literal_eval(self._run(f"print(repr({expression}))").strip())
 
-    def identify(self) -> tuple[str, tuple[int, ...], str]:
-        """The interpreter's name, its release, and the machine."""
-        self._run("import os, sys")
-        return self._value(
-            "(sys.implementation.name, sys.implementation.version[:3], os.uname().machine)"
-        )
+    def identify(self) -> tuple[str, tuple[int, ...], str, int]:
+        """The interpreter's name and release, the machine, and the .mpy files that it can load."""
+        self._run("import os; from sys import implementation as it")
+        return self._value("(it.name, it.version[:3], os.uname().machine, getattr(it, '_mpy', 0))")
 
     def install(self, files: Mapping[str, str | bytes]) -> None:
         self._run(device_source("harness/install.py") + f"make_folders({LEDGER!r})")
@@ -134,19 +133,11 @@ class Installer:
             self._write(path, content.encode())
         return present in (None, _digest(content.encode()))
 
-    def check_model(self) -> None:
-        """Import what was installed, as a program on the board will."""
-        self._soft_reset()
-        for module in ("microear_model", "microear"):
-            path = self._value(f"getattr(__import__({module!r}), '__file__', {module!r})")
-            if not path.lstrip("/").startswith("lib/"):
-                raise MicroearError(
-                    f"{path} on the board hides the copy that was installed in lib/. "
-                    "Remove or rename it, and deploy again."
-                )
+    def top_level(self) -> list[str]:
+        return list(self._value("os.listdir()"))
 
     def start(self, program: str | None) -> None:
-        """Restart the board, and run `program` or else its main.py."""
+        """Restart the board, run `program` or else its main.py, and wait for its first frame."""
         if program:
             self._soft_reset()
             self._board.exec_raw_no_follow(program)
@@ -154,3 +145,10 @@ class Installer:
             self._board.exit_raw_repl()
             self._board.serial.write(b"\x04")
             self._board.read_until(1, b"soft reboot")
+        printed = ""
+        while not printed.startswith("~"):
+            printed = self._board.serial.readline().decode(errors="replace")
+            if not printed:
+                raise TransportError
+            if re.match(r"\w+Error\b", printed):
+                raise TransportExecError(b"", printed)

@@ -1,5 +1,6 @@
 """The `microear` package for a board that runs Python, and the settings that shape it."""
 
+import re
 from array import array
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -46,9 +47,7 @@ def wiring(board: Board, microphone: list[str], clock: list[str], longest_take: 
     )
 
 
-def package(
-    model: Model, viper: bool, modules: Iterable[str], wired: str
-) -> dict[str, str | bytes]:
+def package(model: Model, viper: bool, modules: Iterable[str], wired: str) -> dict[str, str]:
     paths = [f"microear/{module}.py" for module in (*CORE_MODULES, *modules)]
     return {
         **{path: device_source(path) for path in paths},
@@ -83,6 +82,16 @@ def require_fit(board: Board, flash: int, ram: int) -> None:
             raise MicroearError(
                 f"The model needs about {needed:,} B of {name}, and {board.title} has {room:,} "
                 f"free. Train it again with --board {board.name}, or with fewer words."
+            )
+
+
+def refuse_hiding(top_level: Iterable[str], where: str) -> None:
+    """A board looks for a module beside its program before it looks in `lib`."""
+    for name in top_level:
+        if re.fullmatch(r"microear(_model)?(\.m?py)?", name):
+            raise MicroearError(
+                f"{name} on {where} would hide the copy in lib. "
+                "Remove or rename it, and deploy again."
             )
 
 

@@ -20,7 +20,7 @@ BATCH_SAMPLES = 4_000_000
 
 def built_files(code: Path) -> dict[str, str | bytes]:
     """The modules in a folder that `build` wrote."""
-    paths = [*code.glob("microear_model.*py"), *code.glob("microear/*.py")]
+    paths = [*code.glob("microear_model.*py"), *code.glob("microear/*.*py")]
     if not any(path.parent == code for path in paths):
         raise MicroearError(f"{code} holds no {MODEL_FILE}. Name a folder that `build` wrote.")
     return {path.relative_to(code).as_posix(): path.read_bytes() for path in paths}
@@ -62,9 +62,10 @@ class RowTarget(Target):
     def __init__(self, name: str, model: Model) -> None:
         self.name = name
         self.model = model
-        self.bands = len(model.blueprint.bank.bands)
+        recogniser = model.blueprint.recogniser()
+        self.bands = len(recogniser.bank.frame)
         self.frame_samples = model.blueprint.bank.frame_samples
-        self.words = model.blueprint.recogniser().matcher.words
+        self.words = len(recogniser.matcher.scores)
         self.row_length = 1 + self.bands + self.words + len(EVENT_FIELDS)
 
     @abstractmethod
@@ -91,7 +92,9 @@ class RowTarget(Target):
         return Trace(rows[:, 1 : 1 + self.bands], rows[:, 1 + self.bands : width], events)
 
     def per_band_sample(self, per_frame: Sequence[float]) -> float:
-        return float(np.mean(per_frame)) / (self.bands * self.frame_samples)
+        return float(np.mean(per_frame)) / (
+            len(self.model.blueprint.bank.bands) * self.frame_samples
+        )
 
 
 class ScriptedTarget(RowTarget):

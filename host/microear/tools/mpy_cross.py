@@ -2,19 +2,23 @@
 
 import builtins
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from microear.tools.cache import run_tool
 
+FORMAT = 0x306  # 6.3, as the lowest ten bits of `sys.implementation._mpy` give it
 
+
+@lru_cache(maxsize=32)
 def compile_module(source: str, arch: str | None, name: str = "microear_model.py") -> bytes:
     import mpy_cross
 
     with tempfile.TemporaryDirectory(prefix="microear-") as folder:
         Path(folder, name).write_text(source, "utf-8")
-        options = [f"-march={arch}"] if arch else []
+        options = ["-O3", *[f"-march={arch}"] * bool(arch)]  # line numbers would take heap
         run_tool([mpy_cross.mpy_cross, *options, name], f"Compiling {name}", cwd=folder)
         return Path(folder, name).with_suffix(".mpy").read_bytes()
 

@@ -4,12 +4,13 @@
 const fs = require("node:fs");
 const net = require("node:net");
 const path = require("node:path");
-const { BasePeripheral, RP2040, USBCDC } = require("rp2040js");
+const { BasePeripheral, GPIOPinState, RP2040, USBCDC } = require("rp2040js");
 
 const FLASH = 0x10000000;
 const RAM = 0x20000000;
 const SPARE_OFFSET = 0x200000; // the emulated flash goes on after the Pico's 2 MB
 const ADC_START_MANY = 8;
+const PIO_STEPS = 32; // at a time
 const SLICE_NANOS = 2e6;
 
 console.warn = () => {}; // rp2040js has one core, and complains when firmware looks for the other
@@ -55,17 +56,22 @@ class Board {
     this.serial = new USBCDC(chip.usbCtrl);
     this.serial.onDeviceConnected = () => (this.usbReady = true);
     this.serial.onSerialData = (data) => client?.write(Buffer.from(data));
-    this.connectMicrophone();
+    this.connectAnalogMicrophone();
+    this.connectI2sMicrophone();
+    chip.pio.forEach((pio) => this.pace(pio));
     this.interceptFlashWrites();
   }
 
+  nextSample() {
+    return audio.readUInt16LE((2 * this.samplesDelivered++) % audio.length);
+  }
+
   // The audio starts again whenever the ADC starts running freely, so every run is repeatable.
-  connectMicrophone() {
+  connectAnalogMicrophone() {
     const { adc } = this.chip;
     const convert = adc.onADCRead;
     adc.onADCRead = (channel) => {
-      const at = (2 * this.samplesDelivered++) % audio.length;
-      adc.channelValues[0] = audio.readUInt16LE(at) << 2;
+      adc.channelValues[0] = this.nextSample() << 2;
       convert(channel);
     };
     const write = adc.writeUint32.bind(adc);
@@ -73,6 +79,35 @@ class Board {
       if (offset === 0 && value & ~adc.cs & ADC_START_MANY) this.samplesDelivered = 0;
       write(offset, value);
     };
+  }
+
+  // A left-channel microphone on GPIO 16 (clock), 17 (word select) and 18 (data), 36 dB down.
+  connectI2sMicrophone() {
+    const [clock, select, data] = this.chip.gpio.slice(16, 19);
+    let slot = 0;
+    let wasRight = true;
+    clock.addListener((level) => {
+      if (level !== GPIOPinState.Low) return;
+      data.setInputValue(slot < 0);
+      slot <<= 1;
+      if (wasRight && !select.outputValue) slot = (this.nextSample() - 512) << 16;
+      wasRight = select.outputValue;
+    });
+  }
+
+  // rp2040js runs its PIO by the wall clock and ignores the divider.
+  pace(pio) {
+    const alarm = this.chip.clock.createAlarm(() => {
+      const machine = pio.machines.find((candidate) => candidate.enabled);
+      if (!machine) return;
+      for (let n = 0; n < PIO_STEPS; n++) {
+        machine.step();
+        pio.checkChangedPins();
+      }
+      const divider = machine.clockDivInt + machine.clockDivFrac / 256;
+      alarm.schedule((PIO_STEPS * divider * 1e9) / this.chip.clkSys);
+    });
+    pio.run = () => alarm.schedule(0);
   }
 
   romFunction(code) {

@@ -47,7 +47,7 @@ def prepare() -> tuple[str, Path, dict[str, bytes]]:
 
 
 class EmulatedPico:
-    """A Pico with `files` on it and 10-bit `audio` looping on GPIO 26.
+    """A Pico with `files` on it and 10-bit `audio` looping on GPIO 26, and as I2S on 16 to 18.
 
     Scripts see `data` as the buffer `DATA`, which takes none of their heap. When `paced`, the chip
     runs no faster than a real one.

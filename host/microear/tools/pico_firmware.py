@@ -34,7 +34,7 @@ UF2_MAGIC = b"UF2\nWQ]\x9e"
 
 
 def firmware() -> bytes:
-    """The flash image: the user's file, else a build from Debian's sources, else the official one."""
+    """The flash image: the user's file, a build from Debian's sources, or the official one."""
     if named := os.environ.get(FIRMWARE_VARIABLE):
         return read_image(Path(named))
     folder = cached(f"pico-micropython-{VERSION}", "Preparing MicroPython for the Pico", _obtain)
