@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass
 from enum import IntEnum
 
 VERSION = 1
+LONGEST_LABEL = 30  # bytes of an enrolled word
 LONGEST_LINE = 16_384
 
 
@@ -18,6 +19,9 @@ class Request(IntEnum):
     SAMPLES = 0x84
     SET_ACTIVE = 0x85
     SET_SENSITIVITY = 0x86
+    ENROL = 0x90
+    FORGET = 0x91
+    READ_SLOTS = 0x92
 
 
 class Mode(IntEnum):
@@ -108,7 +112,23 @@ class Ack:
     microseconds: int
 
 
-Message = Hello | Word | Event | Status | FrameTrace | Audio | Ack
+@dataclass(frozen=True)
+class Slot:
+    index: int
+    label_length: int
+    data: bytes
+
+    @property
+    def word(self) -> str:
+        return self.data[: self.label_length].decode(errors="replace")
+
+    @property
+    def content(self) -> bytes:
+        """Empty when the slot is free."""
+        return self.data[self.label_length :]
+
+
+Message = Hello | Word | Event | Status | FrameTrace | Audio | Ack | Slot
 
 # Each type's class and fixed fields. After a "*", the last field takes the rest.
 LAYOUTS: dict[int, tuple[type[Message], str]] = {
@@ -119,6 +139,7 @@ LAYOUTS: dict[int, tuple[type[Message], str]] = {
     0x05: (FrameTrace, "<I*"),
     0x06: (Audio, "<I*"),
     0x07: (Ack, "<BBI"),
+    0x10: (Slot, "<BB*"),
 }
 
 

@@ -31,7 +31,7 @@ def _vendors(board: Board | None) -> set[int]:
 
 def board_ports(board: Board | None = None) -> list[tuple[str, str]]:
     """The name and description of each port that could be this board, or any board."""
-    ports = sorted(list_ports.comports())
+    ports = sorted(list_ports.comports(), key=lambda port: port.device)
     return [(port.device, port.description) for port in ports if port.vid in _vendors(board)]
 
 

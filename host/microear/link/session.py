@@ -101,6 +101,8 @@ class Link:
             ack, messages = self._await_ack(Request.GREET, 0.6)
             heard += messages
             if self._take_greeting(heard) and ack:
+                # A slow board may still be answering earlier greetings, which look like resets.
+                self.ask(Request.RESET)
                 return
             if not heard and not is_socket(self.port):
                 with self._connected(), contextlib.suppress(ValueError):  # a driver may lack it

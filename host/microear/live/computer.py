@@ -96,8 +96,8 @@ class LiveGain:
         offset = mean if self._offset is None else self._offset
         self._offset = offset + min(seconds, 1) * (mean - offset)
         self._peaks.append(max(float(np.abs(block - offset).max()), 1e-9))
-        # Speech to come is taken to be at least 30 dB above the quietest moment.
-        loudest = max(*self._peaks, 32 * min(self._peaks))
+        # Speech to come is taken to be 40 dB above the quietest moment.
+        loudest = max(*self._peaks, 100 * min(self._peaks))
         wanted = float(np.clip(audio.TARGET_PEAK / loudest, 1, audio.MAX_GAIN))
         # Gain falls at once, but rises too slowly to change the shape of a word.
         self._gain = min(wanted, (self._gain or wanted) * 2 ** (seconds / 4))

@@ -4,6 +4,7 @@ import itertools
 import struct
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -67,11 +68,13 @@ class SimulatedAvr(Target):
             )
         return [trace_of(messages, self.bands, len(self.model.words)) for messages in answers[1:]]
 
-    def listen(self, samples: Samples) -> Run:
+    def listen(self, samples: Samples, script: Sequence[tuple[Any, ...]] = ()) -> Run:
         """From power-on, through the ADC, with the recogniser's calls timed."""
         wiring = avr.wiring(self.board, samples, self.model.sample_rate)
         seconds = 2 + len(samples) / self.model.sample_rate
-        return simulate(self.firmware, wiring, seconds=seconds, watch=[FILTERING, STEP])
+        return simulate(
+            self.firmware, wiring, seconds=seconds, script=script, watch=[FILTERING, STEP]
+        )
 
     def measure(self, samples: Samples) -> Cost:
         if len(samples) < 2 * self.frame_samples:

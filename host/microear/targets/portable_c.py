@@ -45,7 +45,7 @@ class PortableC(Target):
         sources = read_code(code, names, "c") if code else generate(model.blueprint, "c")
         for name, text in sources.items():
             (self.folder / name).write_text(text, "utf-8")
-        command = [compiler, "-std=c99", "-O2", "-I.", HARNESS, names[0], "-o", "harness.exe"]
+        command = [compiler, "-std=c99", "-O2", "-I.", str(HARNESS), names[0], "-o", "harness.exe"]
         run_tool(command, "Compiling the portable C", cwd=self.folder)
 
     def _listen(self, clips: Sequence[Samples]) -> float:
@@ -54,7 +54,7 @@ class PortableC(Target):
                 frames = len(clip) // self.frame_samples
                 file.write(np.uint32(frames).tobytes())
                 file.write(np.asarray(clip[: frames * self.frame_samples], np.uint16).tobytes())
-        command = [self.folder / "harness.exe", "in", "out"]
+        command = [str(self.folder / "harness.exe"), "in", "out"]
         return float(run_tool(command, "Running the portable C", cwd=self.folder))
 
     def _trace(self, rows: NDArray[np.int32]) -> Trace:

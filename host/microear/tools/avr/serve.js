@@ -3,7 +3,8 @@ const net = require("net");
 const { CLOCK, RESET } = require("./chip");
 
 const SLICE = CLOCK / 500;
-const SYNC = Buffer.from("0 "); // how an uploader greets the bootloader
+// How an uploader greets the bootloader, and takes its leave.
+const [SYNC, LEAVE] = [Buffer.from("0 "), Buffer.from("Q ")];
 
 function serve(chip) {
   let client = null;
@@ -41,6 +42,7 @@ function serve(chip) {
         if (!chip.inBootloader) pressReset(); // behind a pseudo-terminal there is no new connection
         uploading = true;
       }
+      if (data.equals(LEAVE)) uploading = false;
       lastTraffic = chip.now;
       chip.microphone.rewind = true; // so that a listener does not begin in the middle of a word
       if (early) early = [...early, ...data].slice(-2);
@@ -61,7 +63,7 @@ function serve(chip) {
     if (output.length) client?.write(Buffer.from(output));
     output = [];
     // An uploader that a busy computer holds up must not find that the bootloader has timed out.
-    const patient = uploading && chip.inBootloader && chip.now - lastTraffic > 5 * SLICE;
+    const patient = uploading && !early && chip.inBootloader && chip.now - lastTraffic > 5 * SLICE;
     const now = performance.now();
     wall = Math.max(wall, now - 50) + (SLICE / CLOCK) * (patient ? 20_000 : 1000);
     if (wall > now) setTimeout(advance, wall - now);

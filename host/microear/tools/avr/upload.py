@@ -1,6 +1,7 @@
 """Flashing through an Arduino bootloader, old or new."""
 
 import contextlib
+import subprocess
 import tempfile
 import time
 from importlib.resources import files
@@ -12,7 +13,6 @@ from microear.errors import MicroearError, MissingToolError
 from microear.link.ports import is_socket, open_port, read_some
 from microear.tools.avr.compiler import Firmware, compile_program
 from microear.tools.avr.locate import AVRDUDE, arduino_core, avrdude_command, environment, locate
-from microear.tools.cache import run_tool
 
 BAUDS = {"new": 115_200, "old": 57_600}
 BOOTLOADER_FILES = {
@@ -20,6 +20,7 @@ BOOTLOADER_FILES = {
     "old": "bootloaders/atmega/ATmegaBOOT_168_atmega328.hex",
 }
 SIGNATURES = {b"\x1e\x95\x0f", b"\x1e\x95\x14", b"\x1e\x95\x16"}  # ATmega328P, 328 and 328PB
+LONGEST_UPLOAD_SECONDS = 120  # a full chip takes about 20
 IN_SYNC, OK = b"\x14", b"\x10"
 
 
@@ -27,7 +28,7 @@ def _exchange(connection: serial.SerialBase, command: bytes, length: int) -> byt
     """One STK500 command; returns the `length` bytes of its answer."""
     connection.write(command + b" ")
     answer = b""
-    deadline = time.monotonic() + (4 if is_socket(connection.port) else 1)
+    deadline = time.monotonic() + (6 if is_socket(connection.port) else 1.5)
     while time.monotonic() < deadline:
         answer = (answer + read_some(connection))[-length - 2 :]
         if len(answer) == length + 2 and answer.startswith(IN_SYNC) and answer.endswith(OK):
@@ -72,18 +73,44 @@ def find_bootloader(port: str) -> str:
     )
 
 
+def _supervise(avrdude: "subprocess.Popen[str]", port: str, seconds: float) -> str | None:
+    """What went wrong, if anything. avrdude never gives up on a port that has gone."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            output, _ = avrdude.communicate(timeout=0.2)
+            return (
+                "\n".join(output.strip().splitlines()[-8:]) + "\n" if avrdude.returncode else None
+            )
+        if port.startswith("/") and not Path(port).exists():
+            return "The board was unplugged. "
+    return "The board stopped answering. "
+
+
 def upload(firmware: Firmware, port: str, bootloader: str) -> None:
     """The bootloader cannot overwrite itself, so an upload that was cut short can be repeated."""
     address = f"net:{port.partition('://')[2]}" if is_socket(port) else port
     # -F admits the 328 and the 328PB; `find_bootloader` has checked the signature.
     options = ["-p", "m328p", "-F", "-c", "arduino", "-D", "-q", "-b", str(BAUDS[bootloader])]
-    command = [*avrdude_command(), *options, "-P", address, "-U", "flash:w:program.hex:i"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "program.hex").write_text(firmware.hex, "ascii")
-        try:
-            run_tool(command, f"Uploading to {port}", cwd=folder, env=environment(locate(AVRDUDE)))
-        except MicroearError as error:
-            raise MicroearError(f"{error}\nCheck the cable, and deploy again.") from error
+        with subprocess.Popen(
+            [*avrdude_command(), *options, "-P", address, "-U", "flash:w:program.hex:i"],
+            cwd=folder,
+            env=environment(locate(AVRDUDE)),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as avrdude:
+            try:
+                trouble = _supervise(avrdude, port, LONGEST_UPLOAD_SECONDS)
+            finally:
+                avrdude.kill()
+    if trouble:
+        raise MicroearError(
+            f"The upload to {port} failed. {trouble}Check the cable, and deploy again."
+        )
 
 
 def bootloader_hex(name: str = "new") -> str:
