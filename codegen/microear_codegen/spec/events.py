@@ -62,3 +62,6 @@ class Matcher(Stage):
     def set_sensitivity(self, sensitivity: int) -> None:
         """0 accepts least, 100 most; a model is calibrated for 50."""
         raise NotImplementedError
+
+    def enrol(self, on: int) -> None:
+        """Only a matcher with slots has anything to do."""

@@ -71,5 +71,9 @@ class Recogniser(Stage):
         """0 accepts least, 100 most. `reset` keeps the setting."""
         self.matcher.set_sensitivity(min(sensitivity, 100))
 
+    def enrol(self, on: u8) -> None:
+        """Start (1) or give up (0) learning a word for a slot. Until then no word is recognised."""
+        self.matcher.enrol(on)
+
 
 ENTRIES = tuple(name for name in vars(Recogniser) if not name.startswith("_"))

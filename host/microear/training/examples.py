@@ -1,0 +1,94 @@
+"""Each take cut to its word, as recorded and under other conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from microear.audio import Audio, narrow, to_samples, with_tail
+from microear.degradations import rms, stretch_of
+from microear.engine import frames_of
+from microear.training import augment
+from microear.training.alignment import word_span
+from microear.training.hearing import Heard, hear
+from microear_codegen.design import BankDesign
+
+LEAD_SECONDS = 0.5
+PAUSE_SECONDS = 0.3  # the longest gap inside a phrase
+MARGIN = 2  # frames kept on each side, in case the word was cut short
+MOST_VERSIONS = 8
+VERSIONS_PER_WORD = 80
+SYNTHETIC_NOISES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """The word lies from `start` to `stop` in each of `versions`; the first is as recorded."""
+
+    frames: NDArray  # the whole take and a tail of silence, as `recognize` would hear it
+    meters: NDArray
+    versions: list[Heard]
+    start: int
+    stop: int
+    name: str
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
+
+def versions_for(takes: int) -> int:
+    """Many takes bring their own variety."""
+    return min(max(VERSIONS_PER_WORD // takes, 2), MOST_VERSIONS)
+
+
+def training_noises(recorded: Sequence[Audio], rate: int, random: Generator) -> list[Audio]:
+    """The user's own noise makes up about half, when there is any."""
+    usable = [noise for noise in recorded if len(noise) and rms(noise) > 0]
+    made = [augment.synthetic_noise(4 * rate, rate, random) for _ in range(SYNTHETIC_NOISES)]
+    return made + usable * max(SYNTHETIC_NOISES // max(len(usable), 1), 1)
+
+
+def _varied(
+    sound: Audio, level: float, number: int, noises: list[Audio], rate: int, random: Generator
+) -> Audio:
+    """In turn: in noise, through another microphone, and both."""
+    if number % 3 != 1:
+        noise = stretch_of(noises, len(sound), random)
+        gain = augment.decibels(-random.uniform(10, 30))
+        sound = sound + noise * (level / max(rms(noise), 1e-9) * gain)
+    if number % 3 == 1:
+        sound = augment.filtered(sound, rate, augment.high_pass(random.uniform(300, 1800)))
+    elif number % 3 == 2:
+        sound = augment.filtered(sound, rate, augment.colour(random, 2, 6))
+    return sound * (random.uniform(0.15, 0.6) / max(np.abs(sound).max(), 1e-9))
+
+
+def example_of(
+    take: Audio,
+    bank: BankDesign,
+    versions: int,
+    noises: list[Audio],
+    random: Generator,
+    name: str = "",
+) -> Example:
+    rate, size = bank.sample_rate, bank.frame_samples
+    frames, meters = frames_of(bank, with_tail(to_samples(take, rate), rate))
+    heard = hear(bank, frames)
+    own = -(-len(take) // size)
+    start, stop = word_span(frames[:own].max(1), pause=round(PAUSE_SECONDS * rate / size))
+    stop += 1  # the network hears a word's end in the frame after it
+    margin = min(MARGIN, start)
+    cuts = [Heard(*(part[start - margin : stop + MARGIN] for part in heard))]
+
+    lead = round(LEAD_SECONDS * rate / size)
+    padded = np.pad(take - take.mean(), (lead * size, (MARGIN + 2) * size))
+    sound = padded[start * size : (lead + stop + MARGIN) * size]
+    level = rms(sound[lead * size :])
+    for number in range(versions - 1):
+        samples = narrow(_varied(sound, level, number, noises, rate, random))
+        heard = hear(bank, frames_of(bank, samples)[0])
+        cuts.append(Heard(*(part[lead - margin :] for part in heard)))
+    return Example(frames, meters, cuts, margin, margin + stop - start, name)

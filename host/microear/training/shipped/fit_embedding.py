@@ -1,0 +1,158 @@
+"""Fit the network of `spec.embedding`, end to end through the search. Needs PyTorch."""
+
+import argparse
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, normalize, smooth_l1_loss, softplus
+
+from microear.progress import track
+from microear.training import shipped
+from microear.training.alignment import best_paths, even_shares, states_for
+from microear.training.hearing import network_inputs
+from microear.training.shipped.corpus import Corpus
+from microear.training.shipped.episodes import FRAMES, WORDS, Clips, Episodes
+from microear_codegen.spec.embedding import (
+    DIMENSIONS,
+    DOUBT,
+    GAIN_BITS,
+    LOWEST_LEVEL,
+    SPEECH,
+    WEIGHT_BITS,
+    WIDTH,
+)
+
+HIDDEN_LAYERS = 3
+ONE = 32  # the integer that stands for 1.0 inside the network
+LIMIT = 127 / (1 << WEIGHT_BITS)
+WINDOW = 52  # the last frames of a clip; those before only settle the noise floor
+MOST_STATES = 14
+SHARPNESS = 0.15  # nats to a unit of score
+
+
+class Network(nn.Module):
+    """The spec's arithmetic, without its rounding."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        sizes = [WIDTH] * (HIDDEN_LAYERS + 1) + [DIMENSIONS + 2]
+        self.weights = nn.ParameterList(torch.randn(b, a) * 0.12 for a, b in pairwise(sizes))
+        self.biases = nn.ParameterList(torch.zeros(size) for size in sizes[1:])
+        self.echoes = nn.ParameterList(torch.randn(size) * 0.4 for size in sizes[1:])
+        for weights in list(self.weights)[1:-1]:
+            weights.data = weights.data / 2 + 0.7 * torch.eye(WIDTH)
+        self.strictness = nn.Parameter(torch.tensor(0.6))
+        self.verdict = nn.Parameter(torch.tensor([3.0, -1.0]))  # used only by the loss
+        lag = torch.arange(WINDOW)[:, None] - torch.arange(WINDOW)
+        self.smoothing = 0.5 ** lag.clamp(0, 30) * (lag > 0)
+
+    def forward(self, values: Tensor, live: Tensor) -> Tensor:
+        for depth, weights in enumerate(self.weights):
+            values = nn.functional.linear(values, weights, self.biases[depth])
+            values = nn.functional.hardtanh(values, -255 / ONE, 255 / ONE) * live[..., None]
+            values = values + self.smoothing @ values * (2 * self.echoes[depth])
+            least = -127 if depth == HIDDEN_LAYERS else 0
+            values = nn.functional.hardtanh(values, least / ONE, 127 / ONE)
+        return values * ONE
+
+    def quantised(self) -> dict[str, Any]:
+        weights, biases, echoes = (
+            torch.cat([part.flatten() for part in parts]).detach()
+            for parts in (self.weights, self.biases, self.echoes)
+        )
+        # The spec's shifts round down, which these offsets undo on average.
+        biases = biases * ONE + 0.5 + (0.5 + 3 * echoes) / (1 + 2 * echoes).clamp(min=0.5)
+        network = {"weights": weights * (1 << WEIGHT_BITS), "biases": biases, "echoes": echoes * 64}
+        return {
+            "network": {name: part.round().int().tolist() for name, part in network.items()},
+            "hidden_layers": HIDDEN_LAYERS,
+            "strictness": min(round(self.strictness.item() * 256), 255),
+        }
+
+
+def scores_of(directions: Tensor, background: Tensor, clips: Clips) -> tuple[Tensor, Tensor]:
+    """(queries, templates) scores, and each template's number of states."""
+    starts = (clips.start[:WORDS] - FRAMES + WINDOW).clip(0)
+    stops = clips.stop[:WORDS] - FRAMES + WINDOW + 1
+    states = np.array([min(states_for(n), MOST_STATES) for n in stops - starts])
+    shares = np.zeros((WORDS, MOST_STATES, WINDOW), np.float32)
+    for rows, start, stop, count in zip(shares, starts, stops, states, strict=True):
+        rows[:count] = even_shares(start, stop, count, WINDOW)
+    means = normalize(torch.from_numpy(shares) @ directions[:WORDS], dim=-1)
+    queries = torch.cat([directions[WORDS:], -background[WORDS:, :, None]], -1) / (1 << GAIN_BITS)
+    means = nn.functional.pad(means, (0, 1), value=1.0)
+    gains = queries.transpose(0, 1).contiguous()[:, None] @ means.permute(1, 2, 0)
+    gains = gains.flatten(2)  # frames, states, pairs
+    totals, paths = best_paths(gains.detach().numpy(), np.tile(states, len(queries)))
+    steps = torch.from_numpy(paths)
+    along = (gains.gather(1, steps.clamp(min=0)[:, None])[:, 0] * (steps >= 0)).sum(0)
+    scores = torch.from_numpy(totals) + along - along.detach()
+    return scores.view(len(queries), WORDS), torch.from_numpy(states)
+
+
+def loss_of(network: Network, clips: Clips, random: np.random.Generator) -> Tensor:
+    louder_before = random.integers(-80, 24, len(clips.begin)).clip(0)
+    peaks = np.where(louder_before, clips.speech.max(1) + louder_before, 0)
+    inputs = torch.from_numpy(network_inputs(clips.frames, clips.begin, peaks)[:, -WINDOW:]) / ONE
+    times = np.arange(FRAMES - WINDOW, FRAMES)
+    live = torch.from_numpy(times >= clips.begin[:, None])
+    outputs = network(inputs, live)
+    directions = outputs[..., :DIMENSIONS]
+    length = (directions.square().sum(-1) + 1e-4).sqrt()
+    background = network.strictness * length + outputs[..., DOUBT] / 4 + 400 * ~live
+    scores, states = scores_of(directions, background, clips)
+
+    same = torch.from_numpy(clips.word[WORDS:, None] == clips.word[:WORDS])
+    own = torch.eye(*scores.shape, dtype=torch.bool)
+    rivals = scores.masked_fill(same & ~own, -1e4)[:WORDS]
+    closest = cross_entropy(rivals * SHARPNESS, torch.arange(WORDS))
+    odds = scores / states * network.verdict[0] / 4 + 2 * network.verdict[1]
+    missed = softplus(-odds[own]).mean()
+    fooled = softplus(odds.masked_fill(same, -30).logsumexp(1) - 1).mean()
+
+    level = torch.from_numpy(clips.frames[:, -WINDOW:].max(2)).float()
+    under = (level - torch.from_numpy(clips.speech[:, -WINDOW:])).clamp(0, 32)
+    error = smooth_l1_loss(outputs[..., SPEECH] / ONE, 1 - under / 16, reduction="none", beta=0.5)
+    speech = (error * live * (level > LOWEST_LEVEL + 8)).mean()
+    # Outside a word nothing may gain, or paths would linger there and delay the answer.
+    outside = (times < clips.start[:, None] - 2) | (times > clips.stop[:, None] + 2)
+    idle = torch.from_numpy(outside) & live & ((under > 16) | (level < LOWEST_LEVEL + 8))
+    lingering = ((length - background + 2).relu() * idle).mean()
+    return closest + missed + fooled + speech + 0.15 * lingering
+
+
+def fit(episodes: Episodes, steps: int) -> Network:
+    network = Network()
+    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 0.008, steps, pct_start=0.05, cycle_momentum=False
+    )
+    for _ in track(range(steps), "Fitting"):
+        optimiser.zero_grad()
+        loss_of(network, episodes.draw(), episodes.random).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimiser.step()
+        schedule.step()
+        for parameter in (*network.weights, *network.echoes):
+            parameter.data.clamp_(-LIMIT, LIMIT)
+    return network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public recordings")
+    parser.add_argument("--steps", type=int, default=30_000)
+    args = parser.parse_args()
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    episodes = Episodes(Corpus(args.data), np.random.default_rng(0))
+    shipped.save("embedding", fit(episodes, args.steps).quantised())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""One take, said by another voice, in another room, through another microphone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from numpy.random import Generator
+
+from microear.audio import DEFAULT_RATE as RATE
+from microear.audio import MIDPOINT, Audio
+from microear.degradations import automatic_gain, rms, stretch_of
+from microear.training import augment
+from microear.training.augment import decibels
+from microear.training.shipped.corpus import Speaker
+
+FADE = np.linspace(0, 1, 60, dtype=np.float32)
+
+
+def new_voice(speaker: Speaker, random: Generator) -> Speaker:
+    """All of a speaker's takes, with one change of speed and tone."""
+    speed, tone = random.uniform(0.87, 1.15), augment.colour(random, 3, 8)
+
+    def changed(take: Audio) -> Audio:
+        rate = RATE * speed * random.uniform(0.98, 1.02)
+        take = augment.filtered(soxr.resample(take, RATE, rate, "LQ"), RATE, tone)
+        take[: len(FADE)] *= FADE
+        take[-len(FADE) :] *= FADE[::-1]
+        return take
+
+    return {word: [changed(take) for take in takes] for word, takes in speaker.items()}
+
+
+@dataclass(frozen=True)
+class Scene:
+    heard: Audio
+    speech: Audio  # the same without the noise
+    silent: bool  # the word has digital silence around it
+
+
+@dataclass(frozen=True)
+class Scenery:
+    noises: list[Audio]
+    talk: list[Audio]
+    random: Generator
+
+    def _under(self, sounds: list[Audio], length: int, level: float, *db: float) -> Audio:
+        sound = stretch_of(sounds, length, self.random)
+        return sound * (level / max(rms(sound), 1e-9) * decibels(-self.random.uniform(*db)))
+
+    def around(self, speech: Audio, level: float, harsh: bool) -> Scene:
+        """`speech` is padded already, and `level` is the RMS of its word."""
+        random, length = self.random, len(speech)
+        if random.random() < (0.2 if harsh else 0.05):
+            speech = augment.reverberated(speech, RATE, random)
+        choice, noise = random.random(), np.zeros(length, np.float32)
+        if harsh and choice < 0.45:
+            noise = self._under(self.noises, length, level, 5, 24)
+        elif harsh and choice < 0.57:
+            speech = speech + self._under(self.talk, length, level, 11, 22)
+        elif choice < 0.75:
+            noise = self._under(self.noises, length, level, 26, 50)
+        both = np.stack([speech + noise, speech])
+        if harsh and random.random() < 0.5:
+            thin = augment.high_pass(random.uniform(300, 1800))
+            response = thin if random.random() < 0.45 else augment.colour(random, 2.5, 6)
+            both = np.stack([augment.filtered(sound, RATE, response) for sound in both])
+        peak = decibels(random.uniform(-32, 2) if harsh else random.uniform(-18, -2))
+        both *= peak / np.abs(both[1]).max()
+        if harsh and random.random() < 0.15:
+            both *= automatic_gain(both[0], random.uniform(0.04, 0.5) * RATE).astype(np.float32)
+        if random.random() < 0.3:
+            both[0] += (
+                random.standard_normal(length, np.float32) * random.uniform(0.3, 2.5) / MIDPOINT
+            )
+        return Scene(both[0], both[1], choice >= 0.75)

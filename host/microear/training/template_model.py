@@ -1,0 +1,87 @@
+"""Training of the `template` kind."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from microear.audio import to_samples, with_tail
+from microear.boards import Board
+from microear.datasets import Dataset, Take
+from microear.engine import frames_of
+from microear.errors import MicroearError
+from microear.model import Model
+from microear.progress import track
+from microear.training.estimate import Vocabulary, findings
+from microear.training.examples import example_of, training_noises, versions_for
+from microear.training.parameters import parameters_of
+from microear.training.rehearsal import ODDS, WORD, Rehearsal
+from microear.training.templates import Template, fit_template, share_states, usual_length
+from microear_codegen.blueprint import Blueprint
+from microear_codegen.design import BankDesign
+
+MOST_TAKES = 200  # of one word; more would not move an average
+MAX_WORD_FRAMES = 100  # a path remembers its start for 128
+STATES_A_WORD = 10  # on average, on a board with little RAM
+SMALL_RAM = 4096
+LEAST_BUDGET, SMALL_BUDGET = 100, 400
+IGNORED_SHARE = 98  # percent of the unknown sounds that a word's threshold is raised to refuse
+MAX_CAUTION = 16
+
+
+def state_budget(board: Board, words: int) -> int:
+    if board.ram_bytes and board.ram_bytes <= SMALL_RAM:
+        return min(max(STATES_A_WORD * words, LEAST_BUDGET), SMALL_BUDGET)
+    return 2 * max(STATES_A_WORD * words, LEAST_BUDGET)
+
+
+def vocabulary_of(dataset: Dataset, bank: BankDesign, seed: int) -> Vocabulary:
+    random = np.random.default_rng(seed)
+    noises = training_noises(dataset.noise, bank.sample_rate, random)
+    vocabulary: Vocabulary = {}
+    for word in track(dataset.words, "Training"):
+        takes: list[Take] = [take for take in dataset.takes if take.word == word]
+        takes = [takes[n] for n in sorted(random.permutation(len(takes))[:MOST_TAKES])]
+        versions = versions_for(len(takes))
+        vocabulary[word] = [
+            example_of(take.audio, bank, versions, noises, random, take.path.name) for take in takes
+        ]
+        if (frames := usual_length(vocabulary[word])) > MAX_WORD_FRAMES:
+            seconds = bank.frame_samples / bank.sample_rate
+            raise MicroearError(
+                f'"{word}" lasts {frames * seconds:.1f} s in takes such as {takes[0].path}; the '
+                f"limit is {MAX_WORD_FRAMES * seconds:.1f} s. Put one take in each file, or "
+                "choose a shorter phrase."
+            )
+    return vocabulary
+
+
+def thresholds_for(dataset: Dataset, templates: Sequence[Template], bank: BankDesign) -> list[int]:
+    """Each word grows more cautious, up to a point, until it ignores the user's other sounds."""
+    sounds = [take.audio for take in dataset.unknown] + dataset.noise
+    if not sounds:
+        return [0] * len(templates)
+    recogniser, rate = Rehearsal(templates, bank), bank.sample_rate
+    judged = np.concatenate(
+        [
+            recogniser.hear(*frames_of(bank, with_tail(to_samples(sound, rate), rate))).judged
+            for sound in track(sounds, "Calibrating")
+        ]
+    )
+    thresholds = []
+    for word in range(len(templates)):
+        odds = judged[judged[:, WORD] == word, ODDS]
+        highest = np.percentile(odds, IGNORED_SHARE, method="higher") if len(odds) else 0
+        thresholds.append(int(np.clip(highest, 0, MAX_CAUTION)))
+    return thresholds
+
+
+def train_templates(
+    dataset: Dataset, bank: BankDesign, board: Board, seed: int, slots: int, estimate: bool
+) -> Model:
+    vocabulary = vocabulary_of(dataset, bank, seed)
+    lengths = [usual_length(examples) for examples in vocabulary.values()]
+    states = share_states(lengths, state_budget(board, len(lengths)))
+    templates = list(map(fit_template, vocabulary.values(), states))
+    parameters = parameters_of(templates, bank, thresholds_for(dataset, templates, bank), slots)
+    info = findings(vocabulary, templates, bank, bool(dataset.unknown)) if estimate else {}
+    return Model(Blueprint("template", tuple(vocabulary), bank, parameters), info)
