@@ -1,0 +1,198 @@
+"""Endless fresh training material: sounds laid on short tapes, in noise, at any level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microear.training.net.sounds import (
+    PER_DECIBEL,
+    Levels,
+    Sounds,
+    decaying_peak,
+    power,
+    ripples,
+    together,
+)
+from microear_codegen.spec.events import NO_WORD
+from microear_codegen.spec.net import HOP, OTHER_WORD, SPEECH
+
+SLOTS = 8
+SILENCE = -128
+UNLABELLED = -1
+# Frames after a word's end. The net must answer within ANSWER, and may do so within LEEWAY.
+ANSWER = (8, 12)
+LEEWAY = (4, 17)
+# Frames between two sounds: run together, a breath apart, and with a proper pause.
+GAPS = np.array([(-1, 6), (12, 17), (20, 36)])
+JOINED, BREATH, PAUSE = range(3)
+TALK_SHARE = 0.2
+WORD_SHARE = 0.75
+TEMPO = 0.15
+WOBBLE = 0.15
+RIPPLE = 2.0
+COLOUR = 2.0
+CONTRAST = 0.12
+CLIP = 0.15
+NOISY = 0.4
+CUT = 0.2
+CHATTER_DB = 7  # talk in the background is this much fainter than other noise
+
+
+@dataclass(frozen=True)
+class Batch:
+    frames: Levels  # (tapes, frames, bands)
+    # The rest are (tapes, steps).
+    answer: NDArray[
+        np.intp
+    ]  # a word, one of the extra outputs, the last for nothing, or UNLABELLED
+    word: NDArray[np.intp]  # the word that has just ended, even inside speech, or UNLABELLED
+    length: NDArray[np.float32]  # in frames, of whatever has just ended, or 0
+
+
+class Tapes:
+    """`sounds` is sorted by label: the words, then OTHER_WORD, then syllables as SPEECH."""
+
+    def __init__(
+        self,
+        sounds: Sounds,
+        noises: Levels,
+        hiss: Levels,
+        words: int,
+        wake: int,
+        random: np.random.Generator,
+    ) -> None:
+        self.sounds = sounds
+        self.hiss = hiss
+        self.half_scale = np.float32(
+            sounds.usual_peak - 7
+        )  # the copies were made nearly full scale
+        self.words = words
+        self.wake = wake
+        self.random = random
+        self.frames = noises.shape[1]
+        self.nothing = words + SPEECH + 1
+        self.starts = np.searchsorted(sounds.label, np.arange(self.nothing + 1))
+        talk = self.speech(np.ones(len(noises) // 4, bool))[0]
+        noises = np.concatenate([noises, talk])
+        self.noises = noises - self.loudness(noises)
+        self.noises[-len(talk) :] -= CHATTER_DB * PER_DECIBEL
+
+    @staticmethod
+    def loudness(levels: Levels) -> Levels:
+        return 4 * np.log2(power(levels).sum(2, keepdims=True).mean(1, keepdims=True))
+
+    def chance(self, share: float | NDArray, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+        return self.random.random(shape) < share
+
+    def script(self, talk: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:
+        """The label of the sound in each slot, and the kind of gap before it."""
+        shape, talk = (len(talk), SLOTS), talk[:, None]
+        labels = np.where(
+            self.chance(np.where(talk, 0.4, WORD_SHARE), shape),
+            self.random.integers(self.words, size=shape),
+            self.words + np.where(talk & self.chance(0.6, shape), SPEECH, OTHER_WORD),
+        )
+        draw = self.random.random(shape)
+        gaps = np.where(talk, np.digitize(draw, (0.65, 0.8)), np.digitize(draw, (0.04, 0.08)))
+        if self.wake != NO_WORD:
+            woken = ~talk & self.chance(0.25, talk.shape)
+            labels[:, :1] = np.where(woken, self.wake, labels[:, :1])
+            gaps[:, 1:2] = np.where(woken, draw[:, 1:2] > 0.7, gaps[:, 1:2])
+        gaps[:, 0] = PAUSE
+        return labels, gaps
+
+    def answers(self, labels: NDArray, gaps: NDArray) -> NDArray:
+        """A word counts between pauses. The wake word needs none after it, and stands for one."""
+        is_wake = (labels == self.wake) & (gaps == PAUSE)
+        ended = np.roll(gaps, -1, axis=1) != JOINED
+        follows = np.roll(is_wake, 1, axis=1)
+        follows |= (gaps == BREATH) & np.roll((labels < self.words) & (gaps == PAUSE), 1, axis=1)
+        alone = np.where((gaps == PAUSE) | follows, labels, self.words + SPEECH)
+        return np.where(ended | is_wake, alone, self.nothing)
+
+    def speech(self, talk: NDArray[np.bool_]) -> tuple[Levels, NDArray, NDArray, NDArray, NDArray]:
+        """Clean tapes; and for each slot its answer, its word, its end and its length."""
+        random, sounds, shape = self.random, self.sounds, (len(talk), SLOTS)
+        labels, kinds = self.script(talk)
+        chosen = random.integers(self.starts[labels], self.starts[labels + 1])
+        onset, end = sounds.onset[chosen], sounds.end[chosen]
+        # Takes are often cut too tightly, and a soft first or last sound is lost in noise.
+        cut = [
+            self.chance(CLIP, shape) * random.uniform(0, CUT, shape) * (end - onset) for _ in "ab"
+        ]
+        onset, end = onset + cut[0], end - cut[1]
+        margin = random.integers(0, 4, shape) + 99 * self.chance(0.6, shape)
+        first = np.maximum(sounds.first[chosen], onset - margin * (cut[0] == 0))
+        stop = np.minimum(sounds.stop[chosen], end + margin * (cut[1] == 0))
+
+        pace = np.exp(random.normal(0.15 * talk[:, None], TEMPO, shape))
+        lengths = (end - onset) / pace
+        gaps = random.uniform(*GAPS[kinds].transpose(2, 0, 1))
+        gaps[:, 0] = np.maximum(random.uniform(-12, 24, len(talk)), random.uniform(0, 2, len(talk)))
+        ends = np.cumsum(gaps + lengths, axis=1)
+        begins = ends - lengths
+
+        time = np.arange(self.frames, dtype=np.float32)
+        slot = (time >= (begins - gaps / 2)[:, 1:, None]).sum(1) + SLOTS * np.arange(len(talk))[
+            :, None
+        ]
+        wobble = (
+            8 * WOBBLE * ripples(random, (len(talk), self.frames, 1), (self.frames // 8, 1))[..., 0]
+        )
+        place = onset.take(slot) + (time + wobble - begins.take(slot)) * pace.take(slot)
+        levels = sounds.levels.take((place + 0.5).astype(np.intp), axis=0, mode="clip").astype(
+            np.float32
+        )
+        levels *= np.exp(random.normal(0, CONTRAST, shape)).astype(np.float32).take(slot)[..., None]
+        colours = COLOUR * ripples(random, (labels.size, 1, levels.shape[2]), (1, 6))[:, 0]
+        colours += random.normal(0, 3, (labels.size, 1))
+        levels += colours.take(slot, axis=0)
+        levels += RIPPLE * ripples(random, levels.shape, (self.frames // 6, 6))
+        levels[(place + 0.5 < first.take(slot)) | (place + 0.5 >= stop.take(slot))] = SILENCE
+        whole = (labels < self.words) & (np.roll(kinds, -1, axis=1) != JOINED)
+        return (
+            levels,
+            self.answers(labels, kinds),
+            np.where(whole, labels, UNLABELLED),
+            ends,
+            lengths,
+        )
+
+    def heard(self, speech: Levels, empty: NDArray[np.bool_]) -> Levels:
+        """Speech with its peaks near 0, as the filter bank would give it in some place."""
+        random, each = self.random, (len(speech), 1, 1)
+
+        def uniform(low: float, high: float) -> Levels:
+            return random.uniform(low, high, each).astype(np.float32)
+
+        decibels = np.where(self.chance(NOISY, each), uniform(5, 25), uniform(25, 70))
+        decibels[empty] = uniform(-5, 20)[empty]
+        speech[empty] = SILENCE
+        noise = self.noises[random.integers(len(self.noises), size=len(speech))]
+        levels = together(speech, noise - np.float32(PER_DECIBEL) * decibels)
+        levels += self.half_scale + np.where(
+            self.chance(0.5, each), uniform(-8, 8), uniform(-32, 10)
+        )
+        squeezed = np.flatnonzero(self.chance(0.15, each))
+        envelope = decaying_peak(levels[squeezed].max(2), uniform(0.3, 3)[squeezed, 0])
+        levels[squeezed] += np.clip(self.half_scale - envelope, 0, 27)[..., None]
+        hiss = self.hiss[random.integers(len(self.hiss), size=len(speech))]
+        hiss += np.where(self.chance(0.3, each), uniform(-14, 12), uniform(-24, -14))
+        return np.rint(together(levels, hiss))
+
+    def batch(self, tapes: int) -> Batch:
+        speech, answers, words, ends, lengths = self.speech(self.chance(TALK_SHARE, (tapes,)))
+        empty = self.chance(0.04, (tapes,))
+        since = np.arange(HOP, self.frames + 1, HOP) - ends[..., None]
+        spoken = ~empty[:, None, None] & (answers != self.nothing)[..., None]
+        due = spoken & (since >= ANSWER[0]) & (since < ANSWER[1])
+        free = (spoken & (since >= LEEWAY[0]) & (since < LEEWAY[1])).any(1)
+        slot, is_due = due.argmax(1), due.any(1)
+        answer, word, length = (np.take_along_axis(v, slot, 1) for v in (answers, words, lengths))
+        return Batch(
+            self.heard(speech, empty),
+            np.where(is_due, answer, np.where(free, UNLABELLED, self.nothing)),
+            np.where(is_due, word, UNLABELLED),
+            (is_due * length).astype(np.float32),
+        )
