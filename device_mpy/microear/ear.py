@@ -10,8 +10,6 @@ if False:  # for type checkers; a board has no `typing`
     from collections.abc import Callable
     from typing import Any
 
-_ACCEPTED = model.REASONS.index("accepted")
-
 
 class Ear:
     """Listens from the moment it is made. Use `poll()`, `for word in ear` or `async for`.
@@ -33,7 +31,15 @@ class Ear:
         # Storing an attribute for the first time allocates, so it is done before listening.
         self.microphone.overruns = self.microphone.wait_ms = 0
         self.on_rejection = on_rejection
-        self.words = list(model.WORDS)
+        self.texts = list(model.WORDS)  # by the recogniser's numbering, with "" for a free slot
+        self.slots: "Any" = None
+        if getattr(model, "SLOTS", 0):
+            from .slots import Slots
+
+            self.slots = Slots(self.texts)
+        self.words = [text for text in self.texts if text]
+        self.enrolling: "str | None" = None
+        self.takes = 0  # of the word that is being enrolled
         self.word: "str | None" = None  # the latest accepted word
         self.score = 0
         self.listening = False
@@ -47,23 +53,30 @@ class Ear:
                 block = microphone.read()
                 if block is None:
                     return None
-                if model.step(block) & model.EVENT_READY and self._judge():
+                if model.step(block) & model.EVENT_READY and self.judge():
                     return self.word
                 if not self.listening:
                     break
             microphone.wait_ms = 0
         return None
 
-    def _judge(self) -> bool:
+    def judge(self) -> bool:
+        """Act on the recogniser's event. Returns whether it is an accepted word."""
         index = model.event[model.EVENT_WORD]
         reason = model.event[model.EVENT_REASON]
-        word = self.words[index] if index >= 0 else None
-        if reason == _ACCEPTED:
+        word = self.texts[index] if index >= 0 else None
+        if reason == model.REASON_ACCEPTED:
             self.word = word
             self.score = model.event[model.EVENT_SCORE]
+        elif reason == model.REASON_TAKE_HEARD:
+            self.takes += 1
+        elif reason == model.REASON_ENROLLED:
+            self.takes += 1
+            self.slots.keep(self._slot, self.enrolling)
+            self._vocabulary_changed()
         elif self.on_rejection:
             self.on_rejection(word, model.REASONS[reason])
-        return reason == _ACCEPTED
+        return reason == model.REASON_ACCEPTED
 
     def wait_ms(self) -> int:
         """After `poll` gave nothing: how long there is nothing to do."""
@@ -81,7 +94,7 @@ class Ear:
         for word in words:
             if word not in self.words:
                 raise ValueError(f"{word} is not a word of this model")
-        for index, word in enumerate(self.words):
+        for index, word in enumerate(self.texts):
             model.set_active(index, int(not words or word in words))
 
     def set_sensitivity(self, sensitivity: int) -> None:
@@ -90,8 +103,28 @@ class Ear:
             raise ValueError("sensitivity must be 0 to 100")
         model.set_sensitivity(sensitivity)
 
+    def enrol(self, word: str, slot: "int | None" = None) -> None:
+        """Learn `word` from the next three takes. Go on polling until `enrolling` is None."""
+        self._slot = self._require_slots().claim(word, slot)
+        self.enrolling, self.takes = word, 0
+        model.enrol(1)
+
+    def forget(self, word: str) -> None:
+        self._require_slots().forget(word)
+        self._vocabulary_changed()
+
+    def _require_slots(self) -> "Any":
+        if self.slots is None:
+            raise ValueError("this model has no slots: train it with --slots")
+        return self.slots
+
+    def _vocabulary_changed(self) -> None:
+        self.words = [text for text in self.texts if text]
+        self.reset()
+
     def reset(self) -> None:
-        """Forget all that was heard, and the samples that are waiting."""
+        """Forget all that was heard, the samples that are waiting, and any enrolment."""
+        self.enrolling = None
         self.microphone.discard()
         model.reset()
 
@@ -103,6 +136,7 @@ class Ear:
 
     def resume(self) -> None:
         if not self.listening:
+            self.enrolling = None
             model.reset()
             self.microphone.start()
             self.listening = True

@@ -8,7 +8,7 @@ from machine import I2S, Pin
 from microear_model import BLOCK, SAMPLE_RATE
 
 from . import narrowing
-from .clock import ticks_diff, ticks_us
+from .clock import sleep_ms, ticks_diff, ticks_us
 from .microphone import Microphone, doublings
 
 _BLOCK_US = BLOCK * 1000 // (SAMPLE_RATE // 1000)
@@ -59,8 +59,7 @@ class I2SMicrophone(Microphone):
             rate=rate,
             ibuf=buffered * _DRIVER_BYTES_PER_SAMPLE,
         )
-        for _ in range(0, _WAKING_SAMPLES, len(self._slots)):
-            self._i2s.readinto(self._slots)
+        sleep_ms(_WAKING_SAMPLES * 1000 // rate)
         # Once it has been polled, the driver returns what it has instead of waiting for more.
         poller = select.poll()
         poller.register(self._i2s, select.POLLIN)

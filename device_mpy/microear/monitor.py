@@ -21,12 +21,16 @@ _STATUS = const(4)
 _TRACE = const(5)
 _AUDIO = const(6)
 _ACK = const(7)
+_SLOT = const(0x10)
 _GREET = const(0x81)
 _MODE = const(0x82)
 _RESET = const(0x83)
 _SAMPLES = const(0x84)
 _SET_ACTIVE = const(0x85)
 _SET_SENSITIVITY = const(0x86)
+_ENROL = const(0x90)
+_FORGET = const(0x91)
+_READ_SLOTS = const(0x92)
 _LISTENING = const(0)
 _TRACING = const(1)
 _SENDING_AUDIO = const(2)
@@ -97,7 +101,9 @@ class Monitor:
             if self.mode != _LISTENING:
                 self.send_indexed(_TRACE, self.frames, _traced())
             if status & model.EVENT_READY:
-                self.send_indexed(_EVENT, self.frames, pack("<5h", *model.event))
+                event = pack("<5h", *model.event)
+                self.ear.judge()  # the host hears of an enrolled word only once it is stored
+                self.send_indexed(_EVENT, self.frames, event)
             self.frames += 1
 
     def send_indexed(self, kind: int, index: int, payload: "bytes | bytearray") -> None:
@@ -141,7 +147,7 @@ class Monitor:
             model.SAMPLE_RATE,
             model.FRAME_SAMPLES,
             len(model.frame),
-            len(self.ear.words),
+            len(self.ear.texts),
             model.BLOCK,
             wiring.LONGEST_TAKE,
             wiring.clock_hz(),
@@ -149,7 +155,7 @@ class Monitor:
             self.flash_bytes,
         )
         wire.send(_HELLO, hello + wiring.BOARD.encode())
-        for index, word in enumerate(self.ear.words):
+        for index, word in enumerate(self.ear.texts):
             wire.send(_WORD, bytes((index,)) + word.encode())
 
     def enter(self, mode: int, take: int = 0) -> None:
@@ -170,7 +176,7 @@ class Monitor:
             self.microseconds = 0
             try:
                 done = self.obey(request[0], request[1:])
-            except (ValueError, MemoryError):
+            except (ValueError, MemoryError, OSError):
                 done = False
             wire.send(_ACK, pack("<BBI", request[0], int(not done), self.microseconds))
 
@@ -195,6 +201,14 @@ class Monitor:
             model.set_active(payload[0], payload[1])
         elif kind == _SET_SENSITIVITY and size == 1:
             self.ear.set_sensitivity(payload[0])
+        elif kind == _ENROL and size > 1:
+            self.ear.enrol(payload[1:].decode(), payload[0])
+        elif kind == _FORGET and size == 1 and self.ear.slots and payload[0] < model.SLOTS:
+            if word := self.ear.texts[len(model.WORDS) + payload[0]]:
+                self.ear.forget(word)
+        elif kind == _READ_SLOTS and self.ear.slots:
+            for slot in range(model.SLOTS):
+                wire.send(_SLOT, self.ear.slots.record(slot))
         else:
             return False
         return True

@@ -3,6 +3,7 @@ from .microphone import Microphone
 
 BOARD: str
 LONGEST_TAKE: int
+SLOT_FORMAT: int
 
 def microphone() -> Microphone: ...
 def clock_hz() -> int: ...

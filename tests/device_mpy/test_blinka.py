@@ -60,15 +60,13 @@ def on_blinka(demo_model, speech):
 def test_the_lamp_example_drives_a_pin(on_blinka, demo_model):
     if importlib.util.find_spec("adafruit_blinka") is None:
         raise MissingToolError('adafruit-blinka is not installed. Run: pip install ".[blinka]"')
-    script = f"""
+    script = """
 import os
 os.environ["BLINKA_OS_AGNOSTIC"] = "1"
 import board
 board.LED = board.Dx_OUTPUT
-levels = []
-board.LED.write = levels.append
 def print(word, score):
-    __builtins__.print((word, levels[-1]))
+    __builtins__.print((word, bool(led._pin.current_value)))
 try:
     exec(open("lamp.py").read())
 except OSError as error:

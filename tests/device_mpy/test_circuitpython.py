@@ -12,44 +12,11 @@ from tests.device_avr.support import SPOKEN
 from tests.device_mpy.support import printed
 
 BOARD = BOARDS["circuitpython"]
-# Time is counted in samples. Each call loses a few first, and the room is quiet at the start.
-HARDWARE = """
-import sys
-from array import array
-import microear.clock
-
-class Source:
-    speech = array("H", DATA)
-    now = 0
-    def __init__(self, *pins, sample_rate, bit_depth=16):
-        self.step = 8000 / real_rate(sample_rate)
-        self.drop = 6 if len(pins) == 1 else 2
-    def record(self, raw, count):
-        Source.now += 4
-        for n in range(count):
-            at = int(Source.now - Source.begins)
-            if at >= len(self.speech) + 8000:
-                raise EOFError
-            value = self.speech[at if 0 <= at < len(self.speech) else at % 1600]
-            raw[n] = 32768 + (value - 512 << self.drop)
-            Source.now += self.step
-        return count
-    def readinto(self, raw):
-        return self.record(raw, len(raw))
-    def deinit(self):
-        pass
-
-class Modules:
-    BufferedIn = PDMIn = Source
-    A0 = MICROPHONE_CLOCK = MICROPHONE_DATA = None
-
-Source.begins = 10**6
-microear.clock.ticks_us = lambda: int(Source.now * 125)
-for name in "board", "analogbufio", "audiobusio":
-    sys.modules[name] = Modules
+LISTEN = """
+from microear import Ear
+ear = Ear()
+play(DATA)
 try:
-    ear = microear.Ear()
-    Source.begins = Source.now + 2400
     for word in ear:
         print(repr(word))
 except EOFError:
@@ -59,7 +26,9 @@ except EOFError:
 
 def listen(model, speech, microphone, real_rate):
     files = circuitpython.library(model, BOARD, {"microphone": microphone, "record_ms": "700"})
-    script = f"real_rate = lambda asked: {real_rate}\n{HARDWARE}"
+    script = (
+        f"{device_source('harness/stand_in_audio.py')}install(lambda asked: {real_rate}){LISTEN}"
+    )
     return printed(unix_micropython.run_script(script, files, speech.tobytes()))
 
 

@@ -86,14 +86,14 @@ print(rp2.DMA().active())
 
 
 def test_the_robot_example_drives_its_wheels(pico):
-    moves = {SPOKEN[0]: (1, -0.5)}
+    moves = {SPOKEN[0]: (1, -0.4)}
     source = device_source("examples/robot.py").replace("# The two", f"MOVES = {moves}\n#")
     observe = "print([pwm.duty_u16() >> 12 for pair in WHEELS for pwm in pair]); return"
     source = source.replace("print(word)", "pass").replace(
         "(MOVES[word])", f"(MOVES[word]); {observe}"
     )
     source = source.replace("while True", "for _ in range(9)")
-    assert printed(pico.run(source)) == [[15, 0, 0, 7]]
+    assert printed(pico.run(source)) == [[15, 0, 0, 6]]
 
 
 @pytest.mark.parametrize("example", ["lamp", "polling"])
@@ -104,22 +104,31 @@ def test_the_examples_hear_a_word(pico, example):
     assert pico.run(script).strip() == SPOKEN[0]
 
 
-def test_an_i2s_microphone_is_heard_through_the_firmwares_driver(demo_model, speech):
+def test_i2s_samples_come_through_the_firmwares_driver_with_the_heap_locked(demo_model):
     script = """
-def main(ear):
+def main(microphone, heard):
     micropython.heap_lock()
-    word = next(ear)
+    for start in range(0, len(heard), 160):
+        while (block := microphone.read()) is None:
+            time.sleep_ms(microphone.wait_ms)
+        for n in range(160):
+            heard[start + n] = block[n]
     micropython.heap_unlock()
-    print((word, ear.overruns()))
-    time.sleep(0.15)
-    ear.poll()
-    print(ear.overruns())
-main(Ear())
+    print((heard, microphone.overruns))
+    time.sleep(0.13)
+    microphone.read()
+    print(microphone.overruns)
+main(Ear().microphone, [0] * 800)
 """
     files = micropython.library(demo_model, PICO, {"microphone": "inmp441", "format": "mpy"})
-    waking = np.tile(speech[:1600], 3)
-    with EmulatedPico(files, audio=np.concatenate([waking, speech])) as board:
-        assert printed(board.run(START + script)) == [(SPOKEN[0], 0), 1]
+    tone = np.rint(400 + 300 * np.sin(2 * np.pi * np.arange(23) / 23)).astype(np.uint16)
+    with EmulatedPico(files, audio=tone) as board:
+        (heard, overruns), after_stall = printed(board.run(START + script))
+    settled = np.array(heard[500:])
+    assert np.abs(settled[23:] - settled[:-23]).max() <= 2  # a lost sample would break the period
+    assert abs(np.ptp(settled) - np.ptp(tone)) <= 8
+    assert abs(settled[:276].mean() - 512) <= 4
+    assert (overruns, after_stall) == (0, 1)
 
 
 def test_an_sph0645_runs_at_twice_the_rate(on_unix):

@@ -28,7 +28,7 @@ def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str]
         "from .soundcard import SoundCardMicrophone",
         f"return SoundCardMicrophone({device!a}, gain_db={settings.gain_db(12)})",
     ]
-    wired = python_package.wiring(board, microphone, ["return 0"])
+    wired = python_package.wiring(model, board, microphone, ["return 0"])
     return python_package.package(model, False, ["soundcard"], wired)
 
 

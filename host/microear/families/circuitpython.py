@@ -54,6 +54,7 @@ def _microphone(board: Board, settings: Settings) -> tuple[list[str], int]:
 def library(model: Model, board: Board, given: dict[str, str]) -> dict[str, str]:
     microphone, record_ms = _microphone(board, Settings(given, SETTINGS, board))
     wired = python_package.wiring(
+        model,
         board,
         microphone,
         ["import microcontroller", "return microcontroller.cpu.frequency"],

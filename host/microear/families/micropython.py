@@ -82,6 +82,7 @@ def _sources(model: Model, board: Board, given: dict[str, str]) -> dict[str, str
     settings.choice("format", FORMATS)
     has_adc = CHIPS[board.name].adc_pins is not None
     wired = python_package.wiring(
+        model,
         board,
         _microphone(board, settings),
         ["import machine", "return machine.freq()"],
@@ -117,7 +118,7 @@ def library(
 def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str | bytes]:
     contents = library(model, board, settings, compiled=False)
     manifest = {"urls": [[path, path] for path in contents], "version": version("microear")}
-    examples = ["lamp", "polling", *["robot"] * (CHIPS[board.name].adc_pins is not None)]
+    examples = ["lamp", "polling", "enrol", *["robot"] * (CHIPS[board.name].adc_pins is not None)]
     return {
         **contents,
         "main.py": device_source("main.py"),

@@ -29,9 +29,13 @@ def measure_on_pico(
 
 
 class Pico(ScriptedTarget):
-    def __init__(self, name: str, model: Model, code: Path | None) -> None:
+    def __init__(
+        self, name: str, model: Model, code: Path | None, settings: dict[str, str] | None = None
+    ) -> None:
         super().__init__(name, model)
-        self.files = built_files(code) if code else micropython.library(model, BOARDS[name], {})
+        self.files = (
+            built_files(code) if code else micropython.library(model, BOARDS[name], settings or {})
+        )
 
     def execute(self, script: str, data: bytes) -> str:
         model_only = {path: content for path, content in self.files.items() if "/" not in path}

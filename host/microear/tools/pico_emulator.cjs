@@ -160,7 +160,12 @@ class Board {
 }
 
 function run() {
-  if (!board.running) board = new Board(board.chip.flash);
+  if (!board.running) {
+    client?.end(); // a Pico's port vanishes while it restarts
+    client = null;
+    toBoard = Buffer.alloc(0);
+    board = new Board(board.chip.flash);
+  }
   board.runSlice();
   const wait = paced ? board.millisAhead() : 0;
   if (wait > 4) setTimeout(run, wait);

@@ -98,7 +98,7 @@ class EmulatedPico:
         self._address = ("127.0.0.1", int(announced))
         self.port = "socket://{}:{}".format(*self._address)
 
-    def run(self, script: str, timeout: float = 600) -> str:
+    def run(self, script: str, timeout: float = 300) -> str:
         """What `script` prints, run after a soft reset. `timeout` is the longest silence."""
         data = f"__import__('uctypes').bytearray_at({SPARE_ADDRESS}, {self._data_bytes})"
         with socket.create_connection(self._address, timeout) as link:
@@ -106,7 +106,10 @@ class EmulatedPico:
             _read_until(link, b"soft reboot\r\n" + RAW_REPL)
             link.sendall(f"DATA = {data}\x04{script}\x04".encode())
             _read_until(link, b"OK\x04\x04>OK")
-            output, error, _ = _read_until(link, b"\x04>").decode().split("\x04")
+            answer = _read_until(link, b"\x04>", b"soft reboot\r\n")
+        if not answer.endswith(b"\x04>"):
+            raise MicroearError("The emulated Pico was reset before the script had ended.")
+        output, error, _ = answer.decode().split("\x04")
         if error:
             raise MicroearError(f"MicroPython failed on the emulated Pico:\n{error.strip()}")
         return output.replace("\r\n", "\n")
@@ -123,15 +126,17 @@ class EmulatedPico:
         self.close()
 
 
-def _read_until(link: socket.socket, ending: bytes) -> bytes:
+def _read_until(link: socket.socket, *endings: bytes) -> bytes:
     received = bytearray()
-    while not received.endswith(ending):
+    while not received.endswith(endings):
         try:
             byte = link.recv(1)
         except OSError:
             byte = b""
         if not byte:
-            raise MicroearError(f"The emulated Pico stopped answering after {received[-200:]!r}.")
+            raise MicroearError(
+                f"The emulated Pico was reset, or stopped, after {received[-200:]!r}."
+            )
         received += byte
     return bytes(received)
 
