@@ -44,6 +44,11 @@ def table(values: list[int], length: int, within: Range = I8) -> Table:
     return result
 
 
+def shifted(total: int, shift: int) -> int:
+    """`total >> shift` for shifts up to 8, in pieces that an 8-bit chip moves quickly."""
+    return (total >> 8 << 8 - shift) + ((total & 255) >> shift)
+
+
 class Features(Stage):
     """The last two frames, each relative to a peak that decays; then that peak, and its rise."""
 
@@ -82,7 +87,7 @@ class Mixer(Stage):
 
     def output(self, row: int) -> int:
         total = dot(self.inputs, 0, self.weights, row * self.count, self.count)
-        return (total >> self.shift) + self.biases[row]
+        return shifted(total, self.shift) + self.biases[row]
 
 
 class Layer(Stage):
@@ -118,9 +123,9 @@ class Layer(Stage):
             value = clamp(self.mixer.output(channel), 0, 255)
             line = channel * self.cells
             total = dot(self.lines, line, self.taps, line, self.cells) + value * self.gains[channel]
-            result = (total >> self.shift) + self.offsets[channel]
+            result = shifted(total, self.shift) + self.offsets[channel]
             if self.bypassed != 0:
-                result += self.inputs[channel] * self.bypass[channel] >> BYPASS_SHIFT
+                result += shifted(self.inputs[channel] * self.bypass[channel], BYPASS_SHIFT)
             self.outputs[channel] = clamp(result, 0, 255)
             for cell in range(self.cells):
                 held = self.lines[line + cell]

@@ -161,6 +161,6 @@ def train(
     else:
         from microear.training.net import train_net
 
-        model = train_net(dataset, bank, chosen, seed, wake)
+        model = train_net(dataset, bank, chosen, seed, wake, review)
     blueprint = replace(model.blueprint, parameters=model.blueprint.parameters | {"policy": policy})
     return _finished(Model(blueprint, model.info), chosen, notes, review)

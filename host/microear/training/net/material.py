@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from microear.audio import Audio
 from microear.datasets import Dataset
+from microear.errors import MicroearError
 from microear.progress import track
 from microear.training.net.negatives import burst, converter_hiss, noises, non_word, syllable
 from microear.training.net.sounds import Sound, Sounds
@@ -11,9 +13,33 @@ from microear.training.net.voices import Voices
 from microear_codegen.design import BankDesign
 from microear_codegen.spec.net import OTHER_WORD, SPEECH
 
-LONGEST_WORD_FRAMES = 150
-ANIMAL_SPEEDS = (1.7, 2.4)  # no human throat is this short
+MAX_WORD_FRAMES = 100
 CONTEXT_FRAMES = 22  # the pauses on both sides of a word, as far as the net must hear them
+ANIMAL_SPEEDS = (1.7, 2.4)  # no human throat is this short
+TALK_SECONDS = 2  # an unknown recording that is longer than this is running speech
+PHRASE_SECONDS = 0.7
+MOST_COPIES = 40
+
+
+def longest_word(dataset: Dataset, spoken: list[Sound], bank: BankDesign) -> int:
+    """In frames."""
+    lengths, labels = np.array([(len(sound.spoken), sound.label) for sound in spoken]).T
+    usual = [int(np.median(lengths[labels == label])) for label in range(len(dataset.words))]
+    if max(usual) > MAX_WORD_FRAMES:
+        seconds = bank.frame_samples / bank.sample_rate
+        raise MicroearError(
+            f'"{dataset.words[np.argmax(usual)]}" lasts {max(usual) * seconds:.1f} s; the limit is '
+            f"{MAX_WORD_FRAMES * seconds:.1f} s. Put one take in each file, or choose a shorter "
+            "phrase."
+        )
+    return max(usual)
+
+
+def varied(voices: Voices, recordings: list[Audio], label: int, copies: int) -> list[Sound]:
+    """About `copies` copies in all, but not so many of a few recordings that they dominate."""
+    order = voices.random.permutation(len(recordings))[:copies]
+    each = min(copies // max(len(order), 1), MOST_COPIES)
+    return [sound for n in order for sound in voices.copies(recordings[n], label, each)]
 
 
 def prepare(
@@ -25,21 +51,27 @@ def prepare(
     spoken: list[Sound] = []
     for take in track(dataset.takes, "Varying the takes"):
         spoken += voices.copies(take.audio, dataset.words.index(take.word), each)
-    longest = max(np.median([len(s.spoken) for s in spoken if s.label == n]) for n in range(words))
-    reach = min(int(longest), LONGEST_WORD_FRAMES) + CONTEXT_FRAMES
+    spoken.sort(key=lambda sound: sound.label)
+    reach = longest_word(dataset, spoken, bank) + CONTEXT_FRAMES
     frames = 32 * max(4, -(-2 * reach // 32))
     background = noises(bank, dataset.noise, frames, random)
 
-    other = words + OTHER_WORD
-    others = [non_word(spoken, other, random) for _ in range(copies // 3)]
+    unknown: list[Audio] = []
+    phrases: list[Audio] = []
+    for audio in (take.audio for take in dataset.unknown):
+        if len(audio) <= TALK_SECONDS * bank.sample_rate:
+            unknown.append(audio)
+        else:
+            phrases += np.array_split(audio, len(audio) // round(PHRASE_SECONDS * bank.sample_rate))
+
+    other, speech = words + OTHER_WORD, words + SPEECH
+    others = varied(voices, unknown, other, copies // 4)
+    others += [non_word(spoken, other, random) for _ in range(copies // 3)]
     others += [burst(background, other, random) for _ in range(copies // 16)]
     for index in random.integers(len(dataset.takes), size=copies // 64):
         others += voices.copies(dataset.takes[index].audio, other, 2, ANIMAL_SPEEDS)
-    for take in dataset.unknown:
-        count = min(each, -(-copies // len(dataset.unknown)))
-        others += voices.copies(take.audio, other, count)
-    syllables = [syllable(spoken, words + SPEECH, random) for _ in range(copies // 6)]
-    spoken.sort(key=lambda sound: sound.label)
-    sounds = Sounds.of(spoken + others + syllables)
+    talk = varied(voices, phrases, speech, copies // 6)
+    talk += [syllable(spoken, speech, random) for _ in range(copies // 6)]
+
     hiss = converter_hiss(bank, frames, random)
-    return Tapes(sounds, background, hiss, words, wake, random), reach
+    return Tapes(Sounds.of(spoken + others + talk), background, hiss, words, wake, random), reach

@@ -13,9 +13,9 @@ from microear.training.alignment import word_span
 from microear.training.net.sounds import Sound
 from microear_codegen.design import BankDesign
 
-SPEEDS = (0.86, 1.16)
-COLOUR_DB = 4.0
-TILT_DB = 8.0
+SPEEDS = (0.84, 1.19)
+COLOUR_DB = 5.0
+TILT_DB = 10.0
 HIGH_PASS_SHARE = 0.15
 ROOM_SHARE = 0.25
 ROOMS = 32
