@@ -52,9 +52,14 @@ def _events_by_frame(trace: Trace) -> dict[int, list[dict[str, int]]]:
 def differences(expected: Trace, actual: Trace, words: Sequence[str]) -> dict[int, str]:
     """For each frame that differs, the earliest stage at which it does."""
     found: dict[int, str] = {}
+    slots = [f"slot {n}" for n in range(expected.scores.shape[1] - len(words))]
     stages = (
         (expected.frames, actual.frames, [f"band {n}" for n in range(expected.frames.shape[1])]),
-        (expected.scores, actual.scores, [f"the score of {word!r}" for word in words]),
+        (
+            expected.scores,
+            actual.scores,
+            [f"the score of {w}" for w in [*map(repr, words), *slots]],
+        ),
     )
     for ours, theirs, names in stages:
         shared = min(len(ours), len(theirs)) if ours.shape[1:] == theirs.shape[1:] else 0

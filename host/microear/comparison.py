@@ -1,6 +1,6 @@
 """What listening costs on each board."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -72,12 +72,13 @@ def _latencies_ms(delays: list[tuple[float, float]], cost: Cost) -> list[float |
     return [round(float(value), 1) for value in np.percentile(totals, [50, 95])]
 
 
-def _memories(part: object) -> Iterator[Memory]:
-    if isinstance(part, Memory):
-        yield part
-    elif isinstance(part, Stage | tuple):
-        for member in vars(part).values() if isinstance(part, Stage) else part:
-            yield from _memories(member)
+def _memories(stage: Stage) -> list[Memory]:
+    found: list[object] = [stage]
+    for part in found:  # stages may refer to each other
+        if isinstance(part, Stage | tuple):
+            members = vars(part).values() if isinstance(part, Stage) else part
+            found += (new for new in members if not any(new is old for old in found))
+    return [part for part in found if isinstance(part, Memory)]
 
 
 def _bytes_of(memory: Memory) -> int:
@@ -86,12 +87,16 @@ def _bytes_of(memory: Memory) -> int:
 
 
 def words_that_fit(model: Model, board: Board | None, cost: Cost) -> int | None:
-    """A cautious estimate: all the matcher's cycles and memory are taken to grow with the words."""
+    """A cautious estimate: what may grow with the words is taken to do so.
+
+    That is all of the matcher's cycles, and each array whose length is a multiple of their number.
+    """
     if board is None or not (cost.cpu_percent and cost.cycles_per_band_sample and cost.clock_hz):
         return None
     if cost.cpu_percent >= 100:
         return 0
-    memories = set(_memories(model.blueprint.recogniser().matcher))
+    matcher = model.blueprint.recogniser().matcher
+    memories = [memory for memory in _memories(matcher) if len(memory) % matcher.words == 0]
     tables = sum(_bytes_of(memory) for memory in memories if isinstance(memory, Table))
     arrays = sum(map(_bytes_of, memories)) - tables
     filter_cycles = (
@@ -107,7 +112,7 @@ def words_that_fit(model: Model, board: Board | None, cost: Cost) -> int | None:
         for room, used, grows in budgets
         if room and used and grows > 0
     ]
-    return min(int(len(model.words) * (1 + min(growth, default=0))), MAX_WORDS)
+    return min(int(matcher.words * (1 + min(growth, default=0))), MAX_WORDS)
 
 
 def _spoken_stream(reference: Reference) -> Samples:

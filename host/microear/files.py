@@ -44,6 +44,16 @@ def _staged(path: Path, content: bytes) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def _flush_names(folder: Path) -> None:
+    """Make a rename outlast a power cut, where the system lets a folder be flushed."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def check_replaceable(path: str | PathLike[str], signature: bytes, kind: str) -> None:
     """Refuse a path that holds anything but an earlier output, which has `signature` near its top.
 
@@ -69,6 +79,8 @@ def write_file(path: str | PathLike[str], content: str | bytes) -> None:
     real = Path(os.path.realpath(path))
     with _explained(Path(path)), _staged(real, _encode(content)) as temporary:
         temporary.replace(real)
+    for folder in real.parents[:2]:  # its own folder may be new too
+        _flush_names(folder)
 
 
 def write_output(

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from microear import files
+from microear import files, pretrained
 from microear.engine import compiled
 from microear.errors import MicroearError
 from microear.words import MAX_WORDS, clean_word
@@ -66,6 +66,9 @@ class Model:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Model":
+        """The name of a pretrained model stands for it, unless there is such a file."""
+        if str(path) in pretrained.NAMES and not Path(path).is_file():
+            path = pretrained.path_of(str(path))
         content = _read(Path(path))
         try:
             body = json.loads(content)
@@ -103,7 +106,7 @@ def checksum(body: dict[str, Any]) -> str:
 
 
 def _read(path: Path) -> bytes:
-    remedy = "Name a file that `microear train` wrote."
+    remedy = f"Name a file that `microear train` wrote, or one of: {', '.join(pretrained.NAMES)}."
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise MicroearError(f"{path} {problem}. {remedy}")
@@ -143,7 +146,7 @@ def _is_word(word: str) -> bool:
 def _blueprint(body: dict[str, Any]) -> Blueprint:
     words, bank, parameters = body["words"], body["bank"], body["parameters"]
     _require(isinstance(words, list) and all(map(_is_word, words)), "a word is not plain text")
-    _require(0 < len(set(words)) == len(words) <= MAX_WORDS, "words are missing or repeated")
+    _require(len(set(words)) == len(words) <= MAX_WORDS, "words are repeated or too many")
     _require(_only_integers([bank, parameters]), "a parameter is not a 32-bit integer")
     _require(bank["sample_rate"] in SAMPLE_RATES, "its sample rate is out of range")
     _require(0 < len(bank["bands"]) <= MAX_BANDS, "its number of bands is out of range")

@@ -95,4 +95,4 @@ def test_the_demo_says_what_it_left_out(capsys, tmp_path, only_host_runs):
     ran = run(capsys, "demo", "-o", tmp_path)
     assert ran.status == 0 and "closest 100.0% (30/30)" in ran.out and "synthesised" in ran.out
     assert "Left out nano: The tool for nano is not installed." in ran.out
-    assert list(tmp_path.rglob("microear_model.c")) and list(tmp_path.rglob("microear_model.py"))
+    assert list(tmp_path.rglob("microear_model.c")) and list(tmp_path.rglob("microear_model.*py"))

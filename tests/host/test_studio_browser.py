@@ -75,7 +75,7 @@ def test_from_a_typed_word_to_a_listening_board(page, project, microphone):
     page.get_by_role("button", name="Delete", exact=True).click()
     expect(line.locator(".take")).to_have_count(2)
     page.get_by_role("button", name="Undo delete").click()
-    expect(line.locator(".take")).to_have_count(3)
+    expect(line.locator(".take")).to_have_text([WORD] * 3)
     line.locator(".word").click()
     expect(page.locator("#inspector")).to_contain_text("3 takes overlaid")
     page.keyboard.press("Escape")

@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     closest, right, wrong = tour.evaluation.tally.shares()
     print(f"\nTrained {tour.model_path} on synthesised takes of ten words.")
     print(f"On other synthesised takes: closest {closest}, right {right}, wrong {wrong}.")
-    print("Synthesised speech is easier than the real thing: see docs/ for real figures.\n")
+    print("Synthesised speech is easier than the real thing: the README has real figures.\n")
     for built in tour.builds:
         print(f"{built.size.board.title}: {built.folder}, {built.size}")
     if tour.performances:

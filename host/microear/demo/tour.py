@@ -16,7 +16,7 @@ from microear.training import train
 
 BUILT = ("nano", "pico")
 # None of these compiles firmware first, as the emulated Pico does for over a minute.
-QUICK_TARGETS = ("nano", "micropython", "esp32")
+QUICK_TARGETS = ("nano", "micropython", "esp32c3")
 
 
 @dataclass
@@ -33,7 +33,7 @@ def run_tour(folder: AnyPath, targets: tuple[str, ...] = QUICK_TARGETS) -> Tour:
     note("Synthesising takes of ten words")
     takes = write_takes(folder / "synthesised")
     note("Training")
-    model = train(takes / "train", kind="template")
+    model = train(takes / "train", kind="template", review=False)
     model_path = folder / "digits.model"
     model.save(model_path)
     note("Recognising other takes")

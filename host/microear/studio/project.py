@@ -165,7 +165,7 @@ class Project:
         return next((batch for batch in batches if batch.is_dir() and audio.audio_in(batch)), None)
 
     def undo(self) -> None:
-        """Bring back the takes that were discarded last, even in an earlier sitting. Then rescan."""
+        """Bring back the takes discarded last, even in an earlier sitting. Rescan afterwards."""
         with self.lock:
             batch = self.last_discarded()
             if batch is None:

@@ -76,7 +76,7 @@ def _judge(look: Look, sound: Audio, word: str, model: Model, engine: "Engine") 
     rate = model.sample_rate
     sound = np.concatenate(list(audio.resample([sound], DEFAULT_RATE, rate)))
     trace = engine.run(audio.with_tail(audio.to_samples(sound, rate), rate))
-    look.scores = dict(zip(model.words, trace.scores.max(axis=0).tolist(), strict=True))
+    look.scores = dict(zip(model.words, trace.scores.max(axis=0).tolist(), strict=False))
     look.verdict = judge(results(model, trace), word)
 
 

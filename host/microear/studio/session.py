@@ -203,7 +203,7 @@ class Listening(Session):
             self.heard.appendleft(update.as_json())
 
     def details(self) -> dict[str, Any]:
-        last_second = [frame.scores for frame in self.frames][-50:]
+        last_second = [frame.scores[: len(self.model.words)] for frame in self.frames][-50:]
         return {
             "words": self.model.words,
             "scope": list(self.scope),

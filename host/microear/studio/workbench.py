@@ -43,7 +43,8 @@ def stand_in(words: int, bank: BankDesign, board: str) -> tuple[Model, Audio]:
     random = np.random.default_rng(0)
     spoken = itertools.islice(itertools.cycle(demo.WORDS), words)
     takes = [Take(f"word {n}", "", Path(), demo.say(w, random)) for n, w in enumerate(spoken, 1)]
-    return training.train(Dataset(takes), "template", board, bank=bank), takes[0].audio
+    model = training.train(Dataset(takes), "template", board, bank=bank, review=False)
+    return model, takes[0].audio
 
 
 def response_of(bank: BankDesign) -> dict[str, Any]:
