@@ -46,7 +46,9 @@ def table(values: list[int], length: int, within: Range = I8) -> Table:
 
 def shifted(total: int, shift: int) -> int:
     """`total >> shift` for shifts up to 8, in pieces that an 8-bit chip moves quickly."""
-    return (total >> 8 << 8 - shift) + ((total & 255) >> shift)
+    low = total & 255
+    low >>= shift
+    return (total >> 8 << 8 - shift) + low
 
 
 class Features(Stage):
@@ -178,7 +180,7 @@ class Network(Stage):
 
 
 class Net(Policy):
-    """Accepts a word once it has led every rival for long enough. Anything less waits for better."""
+    """Accepts a word that has led every rival for long enough. Anything less waits for better."""
 
     def __init__(self, words: int, bands: int, parameters: dict[str, Any]) -> None:
         super().__init__(words, parameters["policy"])
