@@ -86,9 +86,10 @@ def through_arduino(nano: SimulatedAvr, samples: Samples) -> str:
     with tempfile.TemporaryDirectory() as folder:
         firmware = compile_sketch(sources | {"Lamp.ino": SKETCH}, compile_core(Path(folder)))
     run = simulate(firmware, Wiring(samples))
+    overruns = run.ram[firmware.variables["microear_overruns"]]
     return (
         f"{run.cpu_percent:.1f}% CPU, {firmware.static_bytes + run.stack_bytes} B RAM with stack, "
-        f"{firmware.flash_bytes} B flash, {run.ram[firmware.variables['microear_overruns']]} overruns"
+        f"{firmware.flash_bytes} B flash, {overruns} overruns"
     )
 
 

@@ -1,22 +1,15 @@
-import numpy as np
 import pytest
 
-from microear import audio
 from microear.engine import Engine
 from microear.families import avr
 from microear.recognition import results
-from tests.device_avr.support import NANO, SPOKEN
+from microear.tools.avr.compiler import compile_core
+from tests.device_avr.support import NANO, SPOKEN, spoken
 
 
 @pytest.fixture(scope="session")
 def speech(demo_takes):
-    """Three words a second apart, over faint noise, resting where a MAX9814 does."""
-    track = np.random.default_rng(0).normal(0, 0.002, 4 * 8000)
-    for index, word in enumerate(SPOKEN):
-        take = audio.read(min((demo_takes / "train" / word).glob("*.wav")))
-        start = 2400 + 8800 * index
-        track[start : start + len(take)] += take * 0.4 / np.abs(take).max()
-    return audio.narrow(track - 0.24)
+    return spoken(demo_takes, SPOKEN, 4)
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +22,8 @@ def host_trace(demo_model, speech):
 @pytest.fixture(scope="session")
 def monitor(demo_model):
     return avr.build_monitor(avr.files(demo_model, NANO, {}), NANO)
+
+
+@pytest.fixture(scope="session")
+def arduino_core(tmp_path_factory):
+    return compile_core(tmp_path_factory.mktemp("core"))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from microear.families import avr
-from microear.tools.avr.compiler import compile_core, compile_sketch
+from microear.tools.avr.compiler import compile_sketch
 from microear.tools.avr.simulator import Wiring, simulate
 from microear_codegen.spec.events import ACCEPTED
 from tests.device_avr.support import LIMITS, NANO, SPOKEN, STRICT, event_rows
@@ -21,14 +21,15 @@ void setup() { Serial.begin(115200); ear.begin(); }
 
 
 @pytest.fixture(scope="module")
-def sketch(demo_model, tmp_path_factory):
+def sketch(demo_model, arduino_core):
     """Builds the example of that name, or the given text."""
-    core = compile_core(tmp_path_factory.mktemp("core"))
 
     def build(name, text=None, **settings):
         library = avr.files(demo_model, NANO, settings)
         sources = {n: c for n, c in library.items() if n.startswith(("src/", f"examples/{name}/"))}
-        return compile_sketch(sources | ({f"{name}.ino": text} if text else {}), core, STRICT)
+        return compile_sketch(
+            sources | ({f"{name}.ino": text} if text else {}), arduino_core, STRICT
+        )
 
     return build
 

@@ -118,7 +118,7 @@ def test_a_slow_board_sends_its_audio_take_by_take():
         board(*takes, after=Request.MODE, hello=greeting(longest_take=3)) as port,
         contextlib.closing(live.board_audio(port)) as blocks,
     ):
-        assert [list(block) for block in itertools.islice(blocks, 3)] == [[1, 2], [3], [4, 5, 6]]
+        assert list(map(list, itertools.islice(blocks, 4))) == [[1, 2], [3], [], [4, 5, 6]]
 
 
 def test_audio_with_a_hole_is_never_passed_on():

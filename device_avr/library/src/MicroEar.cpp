@@ -1,9 +1,17 @@
 #include "MicroEar.h"
 
+size_t MicroEarText::printTo(Print &output) const {
+  size_t count = 0;
+  while (char letter = microear_word_byte(index_, count++)) output.write(letter);
+  return count - 1;
+}
+
 bool MicroEar::begin(uint8_t pin, uint8_t reference) {
   uint8_t channel = pin >= A0 ? pin - A0 : pin;
   if (channel >= NUM_ANALOG_INPUTS) return false;
   analogReference(reference);  // or analogRead() would select 5 V, and short a wired AREF
+  microear_slots_begin();
+  microear_slots_cancel();
   return microear_sampler_begin(channel, reference);
 }
 
@@ -14,10 +22,10 @@ void MicroEar::listen() {
     if (!block) return;
     uint8_t status = microear_step(block);
     microear_sampler_release();
+    microear_slots_follow(status);
     if (!(status & MICROEAR_EVENT_READY)) continue;
     uint8_t reason = microear_event[MICROEAR_EVENT_REASON];
-    bool wordIsWaiting = unreported_ && reason_ == MICROEAR_REASON_ACCEPTED;
-    if (wordIsWaiting && reason != MICROEAR_REASON_ACCEPTED) return;
+    if (unreported_ && accepted() && reason != MICROEAR_REASON_ACCEPTED) return;  // keep the word
     index_ = microear_event[MICROEAR_EVENT_WORD];
     score_ = microear_event[MICROEAR_EVENT_SCORE];
     reason_ = reason;
@@ -28,10 +36,10 @@ void MicroEar::listen() {
 
 bool MicroEar::poll() {
   if (!unreported_) listen();
-  bool accepted = unreported_ && reason_ == MICROEAR_REASON_ACCEPTED;
-  rejected_ = unreported_ && !accepted;
+  bool heard = unreported_;
   unreported_ = false;
-  return accepted;
+  rejected_ = heard && !accepted();
+  return heard && accepted();
 }
 
 void MicroEar::wait(unsigned long milliseconds) {
@@ -39,16 +47,12 @@ void MicroEar::wait(unsigned long milliseconds) {
   while (millis() - start < milliseconds) listen();
 }
 
-const __FlashStringHelper *MicroEar::text() const {
-  if (index_ < 0 || index_ >= MICROEAR_WORDS) return F("");
-  return reinterpret_cast<const __FlashStringHelper *>(microear_word_text(index_));
-}
-
 const __FlashStringHelper *MicroEar::reasonText() const {
   return reinterpret_cast<const __FlashStringHelper *>(microear_reason_text(reason_));
 }
 
 void MicroEar::reset() {
+  microear_slots_cancel();
   microear_sampler_restart();
   *this = MicroEar();
 }

@@ -31,7 +31,7 @@ def _rate(meter: RateMeter) -> Finding:
 
 def examine_board(port: str, seconds: float) -> Iterator[Finding]:
     with Link(port) as link:
-        yield Finding("port", "ok", f"{port} is a {link.board} that knows: {', '.join(link.words)}")
+        yield Finding("port", "ok", f"{port} is a {link.board} that knows: {link.vocabulary}")
         rate = link.hello.sample_rate
         meter = RateMeter(rate)
         for status in (message for message in messages(link) if isinstance(message, Status)):

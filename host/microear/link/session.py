@@ -30,7 +30,7 @@ class Link:
     """Opens the port and greets the board. Given a model, it makes sure that the board holds it."""
 
     hello: Hello
-    words: tuple[str, ...]
+    words: tuple[str, ...]  # by index; an empty slot has no text
 
     def __init__(
         self, port: str, model: "Model | None" = None, patience: float = GREETING_SECONDS
@@ -51,6 +51,10 @@ class Link:
     @property
     def board(self) -> str:
         return self.hello.name.decode(errors="replace")
+
+    @property
+    def vocabulary(self) -> str:
+        return ", ".join(filter(None, self.words)) or "no words yet"
 
     @property
     def frame_seconds(self) -> float:
@@ -139,7 +143,7 @@ class Link:
             self.close()
             raise MicroearError(
                 f"The {self.board} on {self.port} holds another model "
-                f"({self.hello.model_id:08x}: {', '.join(self.words)}) than the one named "
+                f"({self.hello.model_id:08x}: {self.vocabulary}) than the one named "
                 f"({model.blueprint.fingerprint:08x}). {REDEPLOY}"
             )
 
@@ -171,12 +175,15 @@ class Link:
     def set_active(self, word: int, active: bool) -> None:
         self.ask(Request.SET_ACTIVE, bytes([word, active]))
 
-    def close(self) -> None:
-        """Leaves the board listening."""
-        if self._mode != Mode.LISTEN:
-            with contextlib.suppress(LinkLostError):
-                self.ask(Request.GREET, tries=1)
+    def leave_listening(self) -> None:
+        """Ends any other mode or enrolment, if the board is still there."""
+        with contextlib.suppress(LinkLostError):
+            self.ask(Request.GREET, tries=1)
         self._mode = Mode.LISTEN
+
+    def close(self) -> None:
+        if self._mode != Mode.LISTEN:
+            self.leave_listening()
         self._connection.close()
 
     def __enter__(self) -> Self:

@@ -36,7 +36,7 @@ def _session(link: Link, trace: bool, sensitivity: int | None) -> Iterator[Updat
         link.set_sensitivity(sensitivity)
     if trace and not link.enter(Mode.TRACE):
         yield Notice(f"The {link.board} cannot send its bands and scores.")
-    yield Notice(f"Listening on {link.port} ({link.board}) for: {', '.join(link.words)}")
+    yield Notice(f"Listening on {link.port} ({link.board}) for: {link.vocabulary}")
     advisor, meter, damaged = Advisor(), RateMeter(link.hello.sample_rate), link.decoder.damaged
     for message in messages(link):
         if link.decoder.damaged != damaged:
@@ -85,7 +85,7 @@ def board_updates(
 
 
 def audio_blocks(link: Link) -> Iterator[Samples]:
-    """Over a slow link the board records take by take, and is deaf while it sends each one."""
+    """Over a slow link the board is deaf while it sends each take. An empty block marks that gap."""
     take = link.hello.longest_take
     while link.enter(Mode.AUDIO, take):
         expected = 0
@@ -103,6 +103,7 @@ def audio_blocks(link: Link) -> Iterator[Samples]:
             expected = message.end % 2**32
             yield np.frombuffer(message.data, "<u2", len(message.data) // 2).astype(np.uint16)
             if 0 < take <= expected:
+                yield np.zeros(0, np.uint16)
                 break
     raise MicroearError(
         f"The {link.board} on {link.port} cannot send its audio. Use the computer's microphone."

@@ -66,7 +66,8 @@ class SimulatedAvr(Target):
                 f"The firmware on the simulated {self.name} answered only {done} of {len(lines)} "
                 "requests. If its code was edited or is another model's, build it again."
             )
-        return [trace_of(messages, self.bands, len(self.model.words)) for messages in answers[1:]]
+        words = self.model.blueprint.recogniser().matcher.words
+        return [trace_of(messages, self.bands, words) for messages in answers[1:]]
 
     def listen(self, samples: Samples, script: Sequence[tuple[Any, ...]] = ()) -> Run:
         """From power-on, through the ADC, with the recogniser's calls timed."""

@@ -21,6 +21,12 @@ class PortTarget(Target):
     def __init__(self, port: str, model: Model) -> None:
         self.name = port
         self.link = Link(port, model)
+        if enrolled := ", ".join(filter(None, self.link.words[len(model.words) :])):
+            self.link.close()
+            raise MicroearError(
+                f"The board on {port} also knows enrolled words ({enrolled}), which the model does "
+                "not. Add them with `microear enrol --read MODEL -o NEW`, and deploy that."
+            )
 
     def _attempt(self, clip: Samples, mode: Mode) -> tuple[list[Message], list[int]] | None:
         """None when something was lost on the way, which must not pass for a difference."""

@@ -3,7 +3,7 @@
 #include <avr/interrupt.h>
 #include <avr/io.h>
 #include <avr/pgmspace.h>
-#include <microear_sampler.h>
+#include <microear_words.h>
 
 #include "gauges.h"
 #include "messages.h"
@@ -23,7 +23,7 @@
 
 static uint8_t mode;
 static uint8_t faults;
-static uint8_t small_inbox[6];
+static uint8_t small_inbox[MICROEAR_SLOTS ? 1 + MICROEAR_LONGEST_LABEL + 2 : 5];
 static uint32_t frame_count;
 static uint32_t sample_count;
 static uint16_t take_left; /* 0 while audio flows without end */
@@ -45,15 +45,21 @@ static void widen_meter(uint16_t sample) {
 
 static void count_frame_for_status(void) {
   if (++status_frames < FRAMES_A_STATUS) return;
+  uint16_t load = (busy_ticks * LOAD_PER_TICK >> 16) + INTERRUPT_LOAD;
   wire_open(STATUS);
   wire_u32(sample_count);
   wire_u16(lowest);
   wire_u16(highest);
-  wire_u16((busy_ticks * LOAD_PER_TICK >> 16) + INTERRUPT_LOAD);
+  wire_u16(load < 1000 ? load : 1000);
   wire_u16(microear_overruns);
   wire_u8(faults);
   wire_close();
   begin_status();
+}
+
+static void send_word(uint8_t index) {
+  char letter;
+  for (uint16_t n = 0; (letter = microear_word_byte(index, n)); n++) wire_u8(letter);
 }
 
 static void greet(void) {
@@ -63,7 +69,7 @@ static void greet(void) {
   wire_u16(MICROEAR_SAMPLE_RATE);
   wire_u16(MICROEAR_FRAME_SAMPLES);
   wire_u8(MICROEAR_BANDS);
-  wire_u8(MICROEAR_WORDS);
+  wire_u8(MICROEAR_ALL_WORDS);
   wire_u16(MICROEAR_BLOCK);
   wire_u16(0);
   wire_u32(F_CPU);
@@ -71,10 +77,10 @@ static void greet(void) {
   wire_u32(gauge_flash_bytes());
   wire_text(PSTR(MICROEAR_BOARD));
   wire_close();
-  for (uint8_t index = 0; index < MICROEAR_WORDS; index++) {
+  for (uint8_t index = 0; index < MICROEAR_ALL_WORDS; index++) {
     wire_open(WORD);
     wire_u8(index);
-    wire_text(microear_word_text(index));
+    send_word(index);
     wire_close();
   }
 }
@@ -105,6 +111,7 @@ static void report(uint8_t status) {
 static void enter(uint8_t new_mode) {
   mode = new_mode;
   microear_sampler_pause();
+  microear_slots_cancel();
   microear_sampler_restart();
   frame_count = sample_count = microear_overruns = 0;
   begin_status();
@@ -164,6 +171,34 @@ static uint16_t take_host_samples(void) {
   return ticks;
 }
 
+#if MICROEAR_SLOTS
+static void send_slot(uint8_t slot) {
+  uint8_t index = MICROEAR_TRAINED_WORDS + slot;
+  uint8_t length = 0;
+  while (microear_word_byte(index, length)) length++;
+  wire_open(SLOT);
+  wire_u8(slot);
+  wire_u8(length);
+  send_word(index);
+  for (uint8_t n = 0; length && n < MICROEAR_SLOT_BYTES; n++) wire_u8(microear_slot_byte(slot, n));
+  wire_close();
+}
+
+/* Returns 0 to refuse. */
+static uint8_t answer_about_slots(uint8_t request, uint8_t length) {
+  small_inbox[length] = 0; /* ends the label, in place of the CRC */
+  if (request == ENROL && length) return microear_slot_enrol(small_inbox[0], (char *)small_inbox + 1);
+  if (request == FORGET && length == 1) return microear_slot_forget(small_inbox[0]);
+  if (request != READ_SLOTS) return 0;
+  microear_sampler_pause();
+  for (uint8_t slot = 0; slot < MICROEAR_SLOTS; slot++) send_slot(slot);
+  enter(mode);
+  return 1;
+}
+#else
+#define answer_about_slots(request, length) 0
+#endif
+
 static void answer(uint8_t request, uint8_t length) {
   const uint8_t *payload = mode >= MODE_HOST ? (const uint8_t *)microear_ring : small_inbox;
   uint8_t refused = 0;
@@ -185,7 +220,7 @@ static void answer(uint8_t request, uint8_t length) {
   } else if (request == SET_SENSITIVITY && length == 1) {
     microear_set_sensitivity(payload[0]);
   } else {
-    refused = 1;
+    refused = mode > MODE_TRACE || !answer_about_slots(request, length);
   }
   wire_next();
   wire_open(ACK);
@@ -200,6 +235,7 @@ void monitor_begin(void) {
   wire_receive_into(small_inbox, sizeof small_inbox);
   wire_begin();
   sei();
+  microear_slots_begin();
   greet();
   faults = !microear_sampler_begin(MICROEAR_CHANNEL, MICROEAR_REFERENCE);
   begin_status();
@@ -217,6 +253,7 @@ void monitor_poll(void) {
   } else if (block) {
     uint8_t status = microear_step(block);
     microear_sampler_release();
+    microear_slots_follow(status);
     report(status);
   }
   uint8_t more = mode == MODE_AUDIO || microear_sampler_block();

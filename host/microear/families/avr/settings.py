@@ -5,9 +5,11 @@ from typing import TypeVar
 
 from microear.boards import Board
 from microear.errors import MicroearError
+from microear.families.slots import slot_format
 from microear.model import Model
 from microear.tools.avr.compiler import CLOCK_HZ
 from microear_codegen.generator import default_block
+from microear_codegen.spec.chains import SLOT_BYTES
 
 T = TypeVar("T")
 
@@ -19,6 +21,7 @@ SETTINGS = {
 }
 REFERENCES = {"external": 0, "vcc": 1, "internal": 3}  # as ADMUX and analogReference() have them
 LONGEST_RING = 256  # samples
+EEPROM_BYTES, TAG_BYTES = 1024, 32  # beside each slot, a tag holds its word and a checksum
 SHORTEST_PERIOD = 1000  # cycles a sample, which the ADC needs
 
 
@@ -49,14 +52,29 @@ def ring_blocks(model: Model, settings: Mapping[str, str]) -> int:
     }
     if "buffer" in settings:
         return _choose(settings, "buffer", "", lengths)
-    small = model.kind == "template" and len(model.words) <= 12
-    return (128 if small else 192) // block
+    slots = model.blueprint.parameters.get("slots", 0)  # the end of a take is a long step too
+    if model.kind != "template" or len(model.words) + slots > 20:
+        return 192 // block
+    return (160 if slots or len(model.words) > 12 else 128) // block
+
+
+def _check_slots(model: Model, board: Board) -> None:
+    slots, most = (
+        model.blueprint.parameters.get("slots", 0),
+        EEPROM_BYTES // (SLOT_BYTES + TAG_BYTES),
+    )
+    if slots > most:
+        raise MicroearError(
+            f"The model has {slots} slots, and the {board.title}'s EEPROM holds {most}. "
+            f"Train it with --slots {most}."
+        )
 
 
 def header(model: Model, board: Board, settings: Mapping[str, str]) -> str:
     if unknown := sorted(settings.keys() - SETTINGS.keys()):
         known = "".join(f"\n  {name}: {meaning}" for name, meaning in SETTINGS.items())
         raise MicroearError(f"The {board.title} has no setting {unknown[0]!r}. It has:{known}")
+    _check_slots(model, board)
     pins = {f"A{channel}": channel for channel in range(8 if board.name == "nano" else 6)}
     values = {
         "BOARD": f'"{board.name}"',
@@ -64,6 +82,8 @@ def header(model: Model, board: Board, settings: Mapping[str, str]) -> str:
         "REFERENCE": _choose(settings, "reference", "external", REFERENCES),
         "TIMER": _choose(settings, "timer", "1", _timers(model, board)),
         "RING_BLOCKS": ring_blocks(model, settings),
+        "TRAINED_WORDS": len(model.words),
+        "SLOT_FORMAT": f"0x{slot_format(model) & 0xFFFF:04X}U",
     }
     defines = "".join(f"#define MICROEAR_{name} {value}\n" for name, value in values.items())
     return (

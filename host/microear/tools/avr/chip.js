@@ -7,6 +7,7 @@ const CLOCK = 16e6;
 const RAM_END = 0x8ff;
 const PAGE_WORDS = 64;
 const [GPIOR0, SMCR, MCUSR, SPMCSR, UCSR0A] = [0x3e, 0x53, 0x54, 0x57, 0xc0];
+const [EIFR, EIMSK, WDTCSR, EICRA] = [0x3c, 0x3d, 0x60, 0x69];
 const RESET = { power: 1, pin: 2, watchdog: 8 };
 const RXC = 0x80;
 const LAST_WAKING_VECTOR = 0x0c; // deep sleep ends only on a pin or the watchdog
@@ -91,6 +92,12 @@ class Chip {
       this.ports[name] = new avr.AVRIOPort(cpu, avr[`port${name}Config`]);
       this.ports[name].addListener((value, old) => this.onPort(name, value, old));
     }
+    const setMask = cpu.writeHooks[EIMSK];
+    cpu.writeHooks[EIMSK] = (...values) => {
+      // An interrupt on a low level has no flag, but avr8js sets one and never clears it.
+      for (const n of [0, 1]) if (!((cpu.data[EICRA] >> (2 * n)) & 3)) cpu.data[EIFR] &= ~(1 << n);
+      return setMask(...values);
+    };
     for (const config of [avr.timer0Config, avr.timer1Config, avr.timer2Config]) {
       new avr.AVRTimer(cpu, config);
     }
@@ -186,7 +193,7 @@ class Chip {
       this.profile[pc] += 2;
       return;
     }
-    if (kind === HALT && (pc === 0 || !(cpu.interruptsEnabled || cpu.data[0x60] & 8))) this.halted = true;
+    if (kind === HALT && (pc === 0 || !(cpu.interruptsEnabled || cpu.data[WDTCSR] & 8))) this.halted = true;
     if (kind === SLEEP) this.sleeping = Boolean(cpu.data[SMCR] & 1);
     if (kind === SPM) this.program(cpu);
     avr.avrInstruction(cpu);

@@ -41,7 +41,8 @@ class Firmware:
 
 def _run(program: str, *arguments: str | Path, folder: Path) -> str:
     gcc = locate(GCC)
-    command = [gcc.with_name(f"avr-{program}{gcc.suffix}"), *arguments]
+    beside = gcc.with_name(f"avr-{program}{gcc.suffix}")
+    command = [beside if beside.exists() else beside.name, *arguments]  # ccache has only gcc
     return run_tool(command, f"avr-{program}", cwd=folder, env=environment(gcc))
 
 
