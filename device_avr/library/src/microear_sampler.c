@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <util/atomic.h>
 
-#if MICROEAR_RING_BLOCKS < 2 || MICROEAR_RING_SAMPLES > 256
-#error "The ring must hold at least two blocks and at most 256 samples."
+#if MICROEAR_RING_BLOCKS < 2 || MICROEAR_BLOCK >= 128
+#error "The ring must hold at least two blocks, each of under 128 samples."
 #endif
 
 #define PERIOD (F_CPU / MICROEAR_SAMPLE_RATE)
@@ -23,22 +23,18 @@
 uint16_t microear_ring[MICROEAR_RING_SAMPLES];
 uint16_t microear_overruns;
 
-/* Indices into the ring. */
-static volatile uint8_t head;                          /* where the next sample goes */
-static volatile uint8_t head_end = MICROEAR_BLOCK;     /* the end of the block that is filling */
-static volatile uint8_t tail;                          /* the oldest block not yet released */
+static uint16_t *volatile cursor = microear_ring;                     /* where the next sample goes */
+static uint16_t *volatile block_end = microear_ring + MICROEAR_BLOCK; /* of the block that fills */
+static volatile uint8_t filling, oldest;                              /* numbers of blocks */
 static volatile uint8_t lost;
 static uint8_t multiplexer;
 
-/* Each timer has: its interrupt, what that must do to get the next sample, a start and a stop. */
 #if MICROEAR_TIMER == 1
 
 #if PERIOD % 8 || F_CPU % MICROEAR_SAMPLE_RATE
 #error "Timer1 cannot make this sample rate from this clock."
 #endif
 #define SAMPLE_VECTOR TIMER1_COMPB_vect
-
-static inline void ask_for_next(void) {}
 
 static void start_timer(void) {
   TCCR1B = 0;
@@ -109,23 +105,56 @@ static void stop_timer(void) { TIMSK0 &= ~_BV(OCIE0A); }
 #error "MICROEAR_TIMER must be 0, 1 or 2."
 #endif
 
+static inline __attribute__((always_inline)) uint8_t after(uint8_t block) {
+  return block == MICROEAR_RING_BLOCKS - 1 ? 0 : block + 1;
+}
+
+static inline __attribute__((always_inline)) void finish_block(void) {
+  uint8_t next = after(filling);
+  if (next == oldest) {
+    lost = 1;
+    cursor -= MICROEAR_BLOCK;
+  } else {
+    filling = next;
+    if (next == 0) cursor = microear_ring;
+  }
+  block_end = cursor + MICROEAR_BLOCK;
+  GPIOR0 |= _BV(MICROEAR_WAKE_BIT);
+}
+
 /* The tick that starts one conversion collects the one before. That leaves a whole conversion's
    time for other interrupts to delay this one. */
-ISR(SAMPLE_VECTOR) {
-  uint8_t at = head;
-  microear_ring[at] = ADC;
-  ask_for_next();
-  if (++at == head_end) {
-    if (at == (uint8_t)MICROEAR_RING_SAMPLES) at = 0;
-    if (at == tail) {
-      at = head_end - MICROEAR_BLOCK;
-      lost = 1;
-    }
-    head_end = at + MICROEAR_BLOCK;
-    GPIOR0 |= _BV(MICROEAR_WAKE_BIT);
-  }
-  head = at;
+#if MICROEAR_TIMER == 1
+
+ISR(__vector_microear_block) { finish_block(); }
+
+/* The C below, without touching the status register: 44 cycles a sample in place of 73. */
+ISR(SAMPLE_VECTOR, ISR_NAKED) {
+  __asm__ volatile(
+      "push r24\n push r30\n push r31\n"
+      "lds r30, %[cursor]\n lds r31, %[cursor] + 1\n"
+      "lds r24, %[adc]\n st Z+, r24\n"
+      "lds r24, %[adc] + 1\n st Z+, r24\n"
+      "sts %[cursor], r30\n sts %[cursor] + 1, r31\n"
+      "pop r31\n"
+      "lds r24, %[end]\n" /* a block is under 256 bytes, so the low bytes tell */
+      "cpse r24, r30\n rjmp 1f\n"
+      "pop r30\n pop r24\n jmp %x[finish]\n"
+      "1: pop r30\n pop r24\n reti\n"
+      :
+      : [cursor] "i"(&cursor), [end] "i"(&block_end), [adc] "n"(_SFR_MEM_ADDR(ADCL)),
+        [finish] "i"(__vector_microear_block));
 }
+
+#else
+
+ISR(SAMPLE_VECTOR) {
+  *cursor++ = ADC;
+  ask_for_next();
+  if (cursor == block_end) finish_block();
+}
+
+#endif
 
 static void convert(void) {
   ADCSRA = ADC_ON | _BV(ADSC);
@@ -164,8 +193,9 @@ void microear_sampler_resume(void) {
 void microear_sampler_restart(void) {
   microear_reset();
   ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
-    head = tail = lost = 0;
-    head_end = MICROEAR_BLOCK;
+    filling = oldest = lost = 0;
+    cursor = microear_ring;
+    block_end = microear_ring + MICROEAR_BLOCK;
   }
 }
 
@@ -174,14 +204,12 @@ const uint16_t *microear_sampler_block(void) {
     if (microear_overruns != UINT16_MAX) microear_overruns++;
     microear_sampler_restart();
   }
-  uint8_t oldest = tail;
-  if ((uint8_t)(oldest + MICROEAR_BLOCK) == head_end) return NULL;
+  if (oldest == filling) return NULL;
   __asm__ volatile("" ::: "memory"); /* the interrupt wrote the ring */
-  return microear_ring + oldest;
+  return microear_ring + oldest * MICROEAR_BLOCK;
 }
 
 void microear_sampler_release(void) {
-  uint8_t next = tail + MICROEAR_BLOCK;
   __asm__ volatile("" ::: "memory");
-  tail = next == (uint8_t)MICROEAR_RING_SAMPLES ? 0 : next;
+  oldest = after(oldest);
 }

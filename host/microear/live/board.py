@@ -85,7 +85,7 @@ def board_updates(
 
 
 def audio_blocks(link: Link) -> Iterator[Samples]:
-    """Over a slow link the board is deaf while it sends each take. An empty block marks that gap."""
+    """Over a slow link the board is deaf while it sends a take. An empty block marks that gap."""
     take = link.hello.longest_take
     while link.enter(Mode.AUDIO, take):
         expected = 0

@@ -16,7 +16,7 @@
 #define FASTEST_AUDIO 8000 /* samples a second that fit through the link */
 
 /* The sampling interrupt also runs while the main loop waits, where no stopwatch sees it. */
-#define INTERRUPT_CYCLES 56
+#define INTERRUPT_CYCLES (MICROEAR_TIMER == 1 ? 46 : 90)
 #define INTERRUPT_LOAD (1000 * 1UL * INTERRUPT_CYCLES / PERIOD)
 #define LOAD_PER_TICK \
   ((uint32_t)(65536ULL * (1000 - INTERRUPT_LOAD) * GAUGE_TICK_CYCLES / STATUS_CYCLES))

@@ -24,7 +24,7 @@ from microear_codegen.generator import default_block
 __all__ = ["SETTINGS", "deploy", "emulate", "files", "size"]
 
 # The tests hold these to what the compiler and the simulator find.
-STACK_BYTES = 110
+STACK_BYTES = 100
 RUNTIME_RAM_BYTES = 50
 RUNTIME_FLASH_BYTES = 2900
 FLASH_BYTES_AN_OPERATION = 3
@@ -59,7 +59,7 @@ def _check_fit(board: Board, flash_bytes: int, ram_bytes: int) -> None:
 
 
 def build_monitor(library: Sources, board: Board) -> Firmware:
-    firmware = compile_program(monitor_sources(library))
+    firmware = compile_program(monitor_sources(library), ["-mrelax"])
     _check_fit(board, firmware.flash_bytes, firmware.static_bytes + STACK_BYTES)
     return firmware
 

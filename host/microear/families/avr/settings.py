@@ -17,10 +17,10 @@ SETTINGS = {
     "pin": "the microphone's pin: A0 to A7 on a Nano (default A7), A0 to A5 on an Uno (default A0)",
     "reference": "external (default: AREF wired to 3V3); vcc or internal only with AREF unwired",
     "timer": "1 (default); 2 leaves Servo its timer; 0 leaves Servo, Talkie and tone() theirs",
-    "buffer": "milliseconds of audio that can wait to be processed, up to 32",
+    "buffer": "milliseconds of audio that can wait to be processed, up to 64",
 }
 REFERENCES = {"external": 0, "vcc": 1, "internal": 3}  # as ADMUX and analogReference() have them
-LONGEST_RING = 256  # samples
+LONGEST_RING = 512  # samples
 EEPROM_BYTES, TAG_BYTES = 1024, 32  # beside each slot, a tag holds its word and a checksum
 SHORTEST_PERIOD = 1000  # cycles a sample, which the ADC needs
 
@@ -53,16 +53,16 @@ def ring_blocks(model: Model, settings: Mapping[str, str]) -> int:
     if "buffer" in settings:
         return _choose(settings, "buffer", "", lengths)
     slots = model.blueprint.parameters.get("slots", 0)  # the end of a take is a long step too
+    if model.kind == "net":  # it spreads its work over two frames
+        return 128 // block
     if model.kind != "template" or len(model.words) + slots > 20:
         return 192 // block
     return (160 if slots or len(model.words) > 12 else 128) // block
 
 
 def _check_slots(model: Model, board: Board) -> None:
-    slots, most = (
-        model.blueprint.parameters.get("slots", 0),
-        EEPROM_BYTES // (SLOT_BYTES + TAG_BYTES),
-    )
+    slots = model.blueprint.parameters.get("slots", 0)
+    most = EEPROM_BYTES // (SLOT_BYTES + TAG_BYTES)
     if slots > most:
         raise MicroearError(
             f"The model has {slots} slots, and the {board.title}'s EEPROM holds {most}. "
