@@ -9,8 +9,9 @@ from machine import mem32
 
 if False:  # for type checkers; a board has no `typing`
     from collections.abc import Callable
+    from typing import Any
 
-BUSY_CYCLES = SAMPLES_DELIVERED = 0
+BUSY_CYCLES = SAMPLES_DELIVERED = LONGEST_AWAKE = 0
 
 
 def heap_in_use() -> int:
@@ -42,6 +43,12 @@ def filtering(data: bytes) -> "list[int]":
     return cycles_of(work, data)
 
 
+def listen(ear: "Any", counter: int, until: int) -> None:
+    while mem32[counter] < until:
+        if ear.poll() is None:
+            sleep_ms(ear.wait_ms())
+
+
 def listening(data: bytes, samples: int) -> None:
     """`Ear` on the ADC, as a user's program runs it."""
     heap = heap_in_use()
@@ -49,20 +56,15 @@ def listening(data: bytes, samples: int) -> None:
 
     with Ear() as ear:
         heap = heap_in_use() - heap
-        ear.pause()
-        ear.resume()
-        busy = microseconds = worst = 0
-        mark, time = mem32[BUSY_CYCLES], ticks_us()
-        while mem32[SAMPLES_DELIVERED] < samples:
-            if ear.poll() is None:
-                sleep_ms(ear.wait_ms())
-            then, mark = mark, mem32[BUSY_CYCLES]
-            spent = ticks_diff(mark, then)
-            busy += spent
-            if spent > worst:
-                worst = spent
-            then, time = time, ticks_us()
-            microseconds += ticks_diff(time, then)
+        ear.reset()
+        mem32[LONGEST_AWAKE]
+        busy = microseconds = 0
+        for start in range(0, samples, 8000):  # a second at a time, as the counts wrap
+            mark, time = mem32[BUSY_CYCLES], ticks_us()
+            listen(ear, SAMPLES_DELIVERED, min(start + 8000, samples))
+            busy += ticks_diff(mem32[BUSY_CYCLES], mark)
+            microseconds += ticks_diff(ticks_us(), time)
+        worst = mem32[LONGEST_AWAKE]
     figures = {"heap": heap, "busy": busy, "microseconds": microseconds, "worst": worst}
     print(json.dumps(figures | {"overruns": ear.overruns(), "filtering": filtering(data)}))
 

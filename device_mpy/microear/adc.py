@@ -33,14 +33,20 @@ _SAFE_SAMPLES = const(1008)
 
 
 @micropython.viper
-def _narrow(block: ptr32, pair: int, pairs: int) -> int:
-    """Copy from the ring, two samples at a time, from 12 bits to 10. Returns where it stopped."""
-    ring = ptr32(_RING)
-    n = 0
-    while n < pairs:
-        block[n] = (ring[(pair + n) & (_RING_SAMPLES // 2 - 1)] >> 2) & 0x03FF03FF
-        n += 1
-    return (pair + pairs) * 2 & (_RING_SAMPLES - 1)
+def _narrow(block: ptr32, position: int, count: int) -> int:
+    """Copy from the ring, eight samples at a time, from 12 bits to 10. Returns where it stopped."""
+    mask = 0x03FF03FF
+    start = int(ptr32(_RING))
+    end = int(block) + 2 * count
+    while int(block) < end:
+        source = ptr32(2 * position + start)
+        block[0] = source[0] >> 2 & mask
+        block[1] = source[1] >> 2 & mask
+        block[2] = source[2] >> 2 & mask
+        block[3] = source[3] >> 2 & mask
+        block = ptr32(int(block) + 16)
+        position = (position + 8) & (_RING_SAMPLES - 1)
+    return position
 
 
 def _halt(dma: DMA) -> None:
@@ -75,6 +81,7 @@ class ADCMicrophone(Microphone):
         self._input = (pin - (26 if pin < 40 else 40)) << 12
         self._block = array("H", bytes(2 * BLOCK))
         self._dma: DMA = None
+        self.caught_up = False
 
     def start(self) -> None:
         self.stop()
@@ -121,12 +128,15 @@ class ADCMicrophone(Microphone):
             mem32[_CS] = self._input | _CS_FREE_RUNNING | _CS_ENABLE
             self.overruns += 1
             self._renew()
-            skipped = (self._mark - self._dma.count) & ~1
+            skipped = (self._mark - self._dma.count) & ~7
             self._position = (self._position + skipped) & (_RING_SAMPLES - 1)
             self._mark -= skipped
+            self.wait_ms = 0
             return None
-        self._position = _narrow(self._block, self._position >> 1, BLOCK >> 1)
+        self._position = _narrow(self._block, self._position, BLOCK)
         self._mark -= BLOCK
+        self.wait_ms = (2 * BLOCK - waiting) * 1000 // SAMPLE_RATE
+        self.caught_up = self.wait_ms > 1
         if count < self.transfers >> 1:
             self._renew()
         return self._block

@@ -55,8 +55,8 @@ class Ear:
                     return None
                 if model.step(block) & model.EVENT_READY and self.judge():
                     return self.word
-                if not self.listening:
-                    break
+                if microphone.caught_up or not self.listening:
+                    return None
             microphone.wait_ms = 0
         return None
 

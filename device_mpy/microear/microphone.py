@@ -11,6 +11,7 @@ class Microphone:
     wait_ms = 0  # after `read` gave nothing: the time until it will have a block
     backlog = 8  # the most blocks that can be waiting
     ended = False
+    caught_up = False  # after `read` gave a block: no other is waiting, and `wait_ms` is set
     # Only for a microphone that records on a trigger:
     wait_for_sound = True
     idle_meter: "tuple[int, int] | None" = None  # the extreme samples of the latest quiet block

@@ -1,10 +1,9 @@
 import ast
 
-import numpy as np
-
+from microear import protocol
 from microear.boards import BOARDS
-from microear.engine import Engine
-from microear.recognition import results
+from microear.families import micropython
+from microear.tools import unix_micropython
 
 PICO = BOARDS["pico"]
 LIMITS = {"cycles_per_band_sample": 36, "cpu_percent": 8, "ram_bytes": 32 * 1024}
@@ -38,6 +37,35 @@ def printed(output):
     return [ast.literal_eval(line) for line in output.splitlines()]
 
 
-def words_on_host(model, samples):
-    trace = Engine(model.blueprint).run(np.asarray(samples, np.uint16))
-    return [result.word for result in results(model, trace) if result.word]
+SERVE = """
+import io, sys
+from microear import monitor, wire, wiring
+class Console:
+    stdin, stdout = io.StringIO({sent!r}), sys.stdout
+wire.sys = Console
+wire.wait_for_input = lambda milliseconds: Console.stdin.tell() < {length}
+wiring.clock_hz = lambda: 1
+board = monitor.Monitor(Ear(Player()))
+{prepare}
+while wire.wait_for_input(0):
+    board.answer()
+while not board.ear.microphone.ended and board.ear.listening:
+    board.serve()
+board.send_status(10**6)
+{afterwards}
+"""
+
+
+def serve(model, speech, sent=b"", prepare="", afterwards="", board=PICO):
+    files = micropython.library(model, board, {"format": "py"})
+    script = PLAYER + SERVE.format(
+        sent=sent.decode(), length=len(sent), prepare=prepare, afterwards=afterwards
+    )
+    return decoded(unix_micropython.run_script(script, files, speech.tobytes()))
+
+
+def decoded(output):
+    decoder = protocol.Decoder()
+    messages = decoder.feed(output.encode())
+    assert (decoder.damaged, decoder.chatter) == (0, b"")
+    return lambda kind: [message for message in messages if isinstance(message, kind)]

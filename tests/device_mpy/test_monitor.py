@@ -6,40 +6,10 @@ import numpy as np
 
 from microear import protocol
 from microear.boards import BOARDS
-from microear.families import circuitpython, micropython
+from microear.families import circuitpython
 from microear.protocol import Ack, Audio, Event, Hello, Mode, Request, Status, Word
-from microear.tools import cpython, unix_micropython
-from tests.device_mpy.support import PICO, PLAYER
-
-SERVE = """
-import io, sys
-from microear import monitor, wire, wiring
-class Console:
-    stdin, stdout = io.StringIO({sent!r}), sys.stdout
-wire.sys = Console
-wire.wait_for_input = lambda milliseconds: Console.stdin.tell() < {length}
-wiring.clock_hz = lambda: 1
-board = monitor.Monitor(Ear(Player()))
-{prepare}
-while wire.wait_for_input(0):
-    board.answer()
-while not board.ear.microphone.ended and board.ear.listening:
-    board.serve()
-board.send_status(10**6)
-"""
-
-
-def serve(model, speech, sent=b"", prepare="", board=PICO):
-    files = micropython.library(model, board, {"format": "py"})
-    script = PLAYER + SERVE.format(sent=sent.decode(), length=len(sent), prepare=prepare)
-    return decoded(unix_micropython.run_script(script, files, speech.tobytes()))
-
-
-def decoded(output):
-    decoder = protocol.Decoder()
-    messages = decoder.feed(output.encode())
-    assert (decoder.damaged, decoder.chatter) == (0, b"")
-    return lambda kind: [message for message in messages if isinstance(message, kind)]
+from microear.tools import cpython
+from tests.device_mpy.support import PLAYER, decoded, serve
 
 
 def mode(number, take=0):

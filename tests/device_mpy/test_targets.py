@@ -8,6 +8,8 @@ from microear.building import build
 from microear.engine import Engine
 from microear.errors import MicroearError, MissingToolError
 from microear.families import micropython
+from microear.families.compact import compact
+from microear.families.python_package import model_source
 from microear.model import Model
 from microear.targets import open_target
 from microear.tools import pico_emulator, unix_micropython
@@ -84,6 +86,15 @@ def test_any_word_stays_text(demo_model):
     words = ("zoom in", "šviesa", "开灯", "if", "3", 'a"b*/\\', "On", "on", "{x}", "'")
     model = Model(replace(demo_model.blueprint, words=words))
     script = "import microear_model as m\nfor word in m.WORDS: print(word)"
-    output = unix_micropython.run_script(script, micropython.library(model, PICO, {}, False))
+    output = unix_micropython.run_script(script, micropython.library(model, PICO, {"format": "py"}))
     assert tuple(output.splitlines()) == words
     assert len(open_target("pico2", model).run([np.zeros(160, np.uint16)])[0].frames) == 1
+
+
+def test_the_compacted_model_agrees_and_keeps_only_what_is_asked_for(demo_model, speech, tmp_path):
+    source = model_source(demo_model, viper=True)
+    short = compact(source, {"reset", "step", "frame", "scores", "event"})
+    assert len(short) < 0.7 * len(source)
+    assert "def feed" not in short
+    (tmp_path / "microear_model.py").write_text(short, "utf-8")
+    assert_agrees(open_target("pico2", demo_model, tmp_path), demo_model, [speech])

@@ -1,5 +1,6 @@
 """Boards that run stock MicroPython: the Pico, the Pico 2 and the ESP32 family."""
 
+import ast
 import json
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -8,10 +9,11 @@ from pathlib import PurePath
 from microear.boards import Board
 from microear.errors import MicroearError
 from microear.families import python_package
+from microear.families.compact import compact, names_used
 from microear.families.python_package import MODEL_FILE, Settings, device_source, total_bytes
 from microear.model import Model
 from microear.progress import note
-from microear.tools import mpy_cross
+from microear.tools.mpy_cross import FORMAT, compile_module
 from microear.tools.pico_emulator import EmulatedPico
 from microear.trace import Samples
 
@@ -31,7 +33,7 @@ FORMATS = ("auto", "py", "mpy")
 class Chip:
     name: str  # as the firmware reports it
     firmware: str  # its page at micropython.org/download
-    oldest: tuple[int, int]  # the first release whose DMA or I2S will do
+    oldest: tuple[int, int]  # the first release whose DMA, I2S and viper will do
     pins: range
     i2s_pins: tuple[int, int, int]
     adc_pins: range | None = None
@@ -40,15 +42,15 @@ class Chip:
 CHIPS = {
     "pico": Chip("RP2040", "RPI_PICO", (1, 23), range(30), (16, 17, 18), range(26, 30)),
     "pico2": Chip("RP2350", "RPI_PICO2", (1, 26), range(48), (16, 17, 18), range(26, 30)),
-    "esp32": Chip("ESP32", "ESP32_GENERIC", (1, 23), range(40), (32, 25, 33)),
-    "esp32s3": Chip("ESP32S3", "ESP32_GENERIC_S3", (1, 23), range(49), (4, 5, 6)),
+    "esp32": Chip("ESP32", "ESP32_GENERIC", (1, 26), range(40), (32, 25, 33)),
+    "esp32s3": Chip("ESP32S3", "ESP32_GENERIC_S3", (1, 26), range(49), (4, 5, 6)),
     "esp32c3": Chip("ESP32C3", "ESP32_GENERIC_C3", (1, 25), range(22), (4, 5, 6)),
 }
 SLOW_LINK_TAKE = 16_000  # samples that an ESP32 keeps, as 115,200 baud cannot carry them live
 # From the emulated Pico: the heap that the package holds, and that compiling a source needs.
 PACKAGE_HEAP = 9_000
 I2S_HEAP = 12_000
-HEAP_PER_SOURCE_BYTE = 2.5
+HEAP_PER_NODE = 9
 
 
 def _microphone(board: Board, settings: Settings) -> list[str]:
@@ -92,43 +94,58 @@ def _sources(model: Model, board: Board, given: dict[str, str]) -> dict[str, str
     return python_package.package(model, True, modules, wired)
 
 
+def _compiled(sources: dict[str, str], board: Board) -> dict[str, str | bytes]:
+    return {
+        path.removesuffix("py") + "mpy": compile_module(source, board.arch, PurePath(path).name)
+        for path, source in sources.items()
+    }
+
+
+def _compiles_on(board: Board, source: str) -> bool:
+    """The Pico runs source faster, as its own compiler has one more register to give.
+
+    Other boards get mpy-cross's code: it is what their targets run, and their compilers have bugs.
+    """
+    nodes = list(ast.walk(ast.parse(source)))
+    tables = (getattr(node, "value", None) for node in nodes)
+    heap = HEAP_PER_NODE * len(nodes) + 3 * sum(len(t) for t in tables if isinstance(t, bytes))
+    return board.name == "pico" and heap < (board.ram_bytes or 0)
+
+
 def _formatted(
-    sources: dict[str, str], board: Board, given: dict[str, str], compiled: bool
+    sources: dict[str, str], board: Board, given: dict[str, str]
 ) -> dict[str, str | bytes]:
     form = Settings(given, SETTINGS, board).choice("format", FORMATS)
-    contents: dict[str, str | bytes] = {}
-    for path, source in sources.items():
-        # The model is faster as source: the board's compiler gives it one more register.
-        too_long = len(source) * HEAP_PER_SOURCE_BYTE > (board.ram_bytes or 0)
-        if form == "mpy" or (form == "auto" and (too_long if path == MODEL_FILE else compiled)):
-            binary = mpy_cross.compile_module(source, board.arch, PurePath(path).name)
-            contents[path.removesuffix("py") + "mpy"] = binary
-        else:
-            contents[path] = source
-    return contents
+    if form != "auto":
+        return dict(sources) if form == "py" else _compiled(sources, board)
+    package = {path: source for path, source in sources.items() if path != MODEL_FILE}
+    model = {MODEL_FILE: compact(sources[MODEL_FILE], names_used(package.values()))}
+    as_source = _compiles_on(board, model[MODEL_FILE])
+    return _compiled(package, board) | (model if as_source else _compiled(model, board))
 
 
-def library(
-    model: Model, board: Board, given: dict[str, str], compiled: bool = True
-) -> dict[str, str | bytes]:
-    """The files that go in the board's `lib` folder. `compiled` is the default for the package."""
-    return _formatted(_sources(model, board, given), board, given, compiled)
+def library(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str | bytes]:
+    """The files that `deploy` puts in the board's `lib` folder."""
+    return _formatted(_sources(model, board, settings), board, settings)
 
 
 def files(model: Model, board: Board, settings: dict[str, str]) -> dict[str, str | bytes]:
-    contents = library(model, board, settings, compiled=False)
-    manifest = {"urls": [[path, path] for path in contents], "version": version("microear")}
+    """The sources, and in `install` the same files as `deploy` installs them."""
+    sources = _sources(model, board, settings)
+    installed = _formatted(sources, board, settings)
+    urls = [[path, f"install/{path}"] for path in installed]
     examples = ["lamp", "polling", "enrol", *["robot"] * (CHIPS[board.name].adc_pins is not None)]
     return {
-        **contents,
+        **sources,
+        **{f"install/{path}": content for path, content in installed.items()},
         "main.py": device_source("main.py"),
-        "package.json": json.dumps(manifest, indent=1) + "\n",
+        "package.json": json.dumps({"urls": urls, "version": version("microear")}, indent=1) + "\n",
         **{f"examples/{name}.py": device_source(f"examples/{name}.py") for name in examples},
     }
 
 
 def _fitted(sources: dict[str, str], board: Board) -> tuple[int, int]:
-    flash = total_bytes(_formatted(sources, board, {}, compiled=True))
+    flash = total_bytes(_formatted(sources, board, {}))
     ram = python_package.loaded_bytes(sources[MODEL_FILE], board.arch)
     ram += PACKAGE_HEAP + (0 if CHIPS[board.name].adc_pins else I2S_HEAP)
     python_package.require_fit(board, flash, ram)
@@ -150,8 +167,8 @@ def deploy(model: Model, board: Board, port: str | None, settings: dict[str, str
     with Installer(port) as installer:
         name, release, machine, mpy = installer.identify()
         _check_firmware(board, port, name, release, machine)
-        loads_ours = mpy & 0x3FF == mpy_cross.FORMAT and "RISCV" not in machine
-        contents = _formatted(sources, board, settings, True) if loads_ours else sources
+        loads_ours = mpy & 0x3FF == FORMAT and "RISCV" not in machine
+        contents = _formatted(sources, board, settings) if loads_ours else sources
         python_package.refuse_hiding(installer.top_level(), f"the board on {port}")
         installer.install({f"lib/{path}": content for path, content in contents.items()})
         starts_at_power_on = installer.add("main.py", device_source("main.py"))

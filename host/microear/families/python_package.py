@@ -1,21 +1,18 @@
 """The `microear` package for a board that runs Python, and the settings that shape it."""
 
-import json
 import re
-import zlib
 from array import array
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from functools import lru_cache
 from importlib import resources
 
 from microear.boards import Board
 from microear.errors import MicroearError
+from microear.families.slots import slot_format
 from microear.model import Model
 from microear.tools import mpy_cross
 from microear_codegen import generate
 from microear_codegen.narrowing import generate_narrowing
-from microear_codegen.spec.chains import SLOT_BYTES
 
 MODEL_FILE = "microear_model.py"
 CORE_MODULES = ("__init__", "awaiting", "clock", "ear", "microphone", "wav")
@@ -42,12 +39,6 @@ def device_source(path: str) -> str:
 
 def model_source(model: Model, viper: bool) -> str:
     return generate(model.blueprint, "viper" if viper else "python")[MODEL_FILE]
-
-
-def slot_format(model: Model) -> int:
-    """Differs between two models when one cannot use the words that the other enrolled."""
-    front = [asdict(model.blueprint.bank), model.blueprint.parameters.get("embedding"), SLOT_BYTES]
-    return zlib.crc32(json.dumps(front, sort_keys=True).encode())
 
 
 def wiring(

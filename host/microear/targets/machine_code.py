@@ -4,7 +4,6 @@ from array import array
 from pathlib import Path
 
 from microear.boards import BOARDS
-from microear.errors import MicroearError
 from microear.families import micropython
 from microear.families.python_package import MODEL_FILE, as_bytes, model_source
 from microear.model import Model
@@ -46,8 +45,6 @@ class MachineCode(RowTarget):
         self.arch = str(self.board.arch)
         require_processor(self.arch)
         files = built_files(code) if code else {MODEL_FILE: model_source(model, True)}
-        if MODEL_FILE not in files:
-            raise MicroearError(f"{code} holds a compiled model. Build it with --set format=py.")
         self.source = as_bytes(files[MODEL_FILE]).decode()
 
     def _image(self, work: str, clips: list[Samples]) -> Image:

@@ -14,7 +14,7 @@ from microear.progress import note
 from microear.targets.base import Cost, Target
 from microear.targets.scripted import ScriptedTarget, built_files, loudest_frames, packed
 from microear.tools import pico_emulator
-from microear.tools.pico_emulator import BUSY_CYCLES, CLOCK_HZ, SAMPLES_DELIVERED
+from microear.tools.pico_emulator import BUSY_CYCLES, CLOCK_HZ, LONGEST_AWAKE, SAMPLES_DELIVERED
 from microear.trace import Samples
 
 FILTERED_FRAMES = 10  # filtering costs the same whatever is heard
@@ -24,7 +24,8 @@ def measure_on_pico(
     call: str, files: Mapping[str, str | bytes], data: Samples, audio: Samples | None = None
 ) -> dict[str, Any]:
     """The figures that a function of `harness/measure.py` prints."""
-    script = f"{device_source('harness/measure.py')}{BUSY_CYCLES=}\n{SAMPLES_DELIVERED=}\n{call}"
+    registers = f"{BUSY_CYCLES=}\n{SAMPLES_DELIVERED=}\n{LONGEST_AWAKE=}\n"
+    script = device_source("harness/measure.py") + registers + call
     return dict(json.loads(pico_emulator.run_script(script, files, packed([data]), audio)))
 
 

@@ -20,7 +20,7 @@ BATCH_SAMPLES = 4_000_000
 
 def built_files(code: Path) -> dict[str, str | bytes]:
     """The modules in a folder that `build` wrote."""
-    paths = [*code.glob("microear_model.*py"), *code.glob("microear/*.*py")]
+    paths = [*code.glob(MODEL_FILE), *code.glob("microear/*.py")]
     if not any(path.parent == code for path in paths):
         raise MicroearError(f"{code} holds no {MODEL_FILE}. Name a folder that `build` wrote.")
     return {path.relative_to(code).as_posix(): path.read_bytes() for path in paths}

@@ -31,6 +31,7 @@ def module_globals(source: str) -> dict[str, Any]:
         return micropython if name == "micropython" else builtins.__import__(name, *rest)
 
     names: dict[str, Any] = {"__builtins__": vars(builtins) | {"__import__": importer}}
+    names["__builtins__"] |= dict.fromkeys(("ptr8", "ptr16", "ptr32"))  # in annotations
     exec(compile(source, "microear_model.py", "exec"), names)
     del names["__builtins__"]
     return names

@@ -25,7 +25,12 @@ let board;
 // Not on a real chip: lets a script read what only an emulator knows, and cut the power.
 class Probe extends BasePeripheral {
   readUint32(offset) {
-    return (offset === 0 ? this.rp2040.core.cycles : board.samplesDelivered) % 2 ** 30;
+    if (offset === 0) return this.rp2040.core.cycles % 2 ** 30;
+    if (offset === 4) return board.samplesDelivered % 2 ** 30;
+    const longest = board.longestAwake;
+    board.longestAwake = 0;
+    board.wokeAt = this.rp2040.core.cycles;
+    return longest;
   }
 
   writeUint32(offset, value) {
@@ -36,6 +41,8 @@ class Probe extends BasePeripheral {
 class Board {
   samplesDelivered = 0;
   flashBytesUntilPowerCut = Infinity;
+  wokeAt = 0;
+  longestAwake = 0;
   usbReady = false;
   running = true;
   poweredAt = performance.now();
@@ -87,11 +94,13 @@ class Board {
     let slot = 0;
     let wasRight = true;
     clock.addListener((level) => {
-      if (level !== GPIOPinState.Low) return;
-      data.setInputValue(slot < 0);
-      slot <<= 1;
-      if (wasRight && !select.outputValue) slot = (this.nextSample() - 512) << 16;
-      wasRight = select.outputValue;
+      if (level === GPIOPinState.Low) {
+        data.setInputValue(slot < 0);
+        slot <<= 1;
+      } else {
+        if (wasRight && !select.outputValue) slot = (this.nextSample() - 512) << 16;
+        wasRight = select.outputValue;
+      }
     });
   }
 
@@ -145,9 +154,13 @@ class Board {
     const cycleNanos = 1e9 / clkSys;
     const end = clock.nanos + SLICE_NANOS;
     while (clock.nanos < end && this.running) {
-      if (!core.waiting) clock.tick(cycleNanos * core.executeInstruction());
-      else if (clock.nextAlarm) clock.tick(Math.min(clock.nanosToNextAlarm, SLICE_NANOS));
-      else clock.tick(SLICE_NANOS);
+      if (core.waiting) {
+        this.longestAwake = Math.max(this.longestAwake, core.cycles - this.wokeAt);
+        this.wokeAt = core.cycles;
+        clock.tick(clock.nextAlarm ? Math.min(clock.nanosToNextAlarm, SLICE_NANOS) : SLICE_NANOS);
+      } else {
+        clock.tick(cycleNanos * core.executeInstruction());
+      }
     }
   }
 

@@ -18,10 +18,11 @@ from microear.trace import Samples
 CLOCK_HZ = 125_000_000
 SPARE_ADDRESS = 0x10200000
 SPARE_BYTES = 14 << 20
-# Registers that only the emulator has. Both counts wrap at 2**30, as `time.ticks_diff` expects.
+# Registers that only the emulator has. The counts wrap at 2**30, as `time.ticks_diff` expects.
 BUSY_CYCLES = 0x40070000  # read: cycles not spent asleep
 SAMPLES_DELIVERED = 0x40070004  # read: conversions since the ADC began to run freely
-POWER_CUT = 0x40070008  # write: reset the chip after this many more bytes of flash have changed
+LONGEST_AWAKE = 0x40070008  # read: the most cycles between two sleeps, since it was last read
+POWER_CUT = 0x4007000C  # write: reset the chip after this many more bytes of flash have changed
 
 RAW_REPL = b"raw REPL; CTRL-B to exit\r\n>"
 INSTALL = """\
