@@ -1,6 +1,5 @@
 """Design of the filter bank: from frequencies to integer coefficients and proved bounds."""
 
-import itertools
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TypeVar
@@ -98,14 +97,6 @@ class BankDesign:
         bands = self.of(Resonator)
         cosines = [2 * band.sign * band.tuning / (256 + band.damping) for band in bands]
         return np.arccos(cosines) * self.sample_rate / (2 * np.pi) / [band.step for band in bands]
-
-    def groups(self, step: int) -> list[tuple[int, list[Resonator]]]:
-        """Runs of bands at one rate and with one sign, each with the index of its first."""
-        runs = itertools.groupby(
-            enumerate(self.of(Resonator)), lambda item: (item[1].step, item[1].sign)
-        )
-        members = [list(run) for (run_step, _), run in runs if run_step == step]
-        return [(run[0][0], [band for _, band in run]) for run in members]
 
 
 def _resonator(centre: float, width: float, sample_rate: int, frame_samples: int) -> Resonator:

@@ -96,6 +96,23 @@ def needs_parentheses(parent: str, child: Expr, on_right: bool) -> bool:
     return on_right or child.op != parent or parent not in COMMUTATIVE
 
 
+def terms(node: Expr, sign: int = 1) -> list[tuple[int, Expr]]:
+    if isinstance(node, Binary) and node.op in ("+", "-"):
+        return terms(node.left, sign) + terms(node.right, sign if node.op == "+" else -sign)
+    return [(sign, node)]
+
+
+def trip_count(loop: For) -> tuple[Expr, int] | None:
+    """A loop's trips as a factor times a constant, where both are known to be at least 1."""
+    match loop.start, loop.stop:
+        case Const(), Const() if loop.trips:
+            return Const(1), loop.trips
+        case Const(0), Binary("*", factor, Const(length)):
+            if factor.range.low >= 1 and length * loop.step > 0 and length % loop.step == 0:
+                return factor, length // loop.step
+    return None
+
+
 @dataclass
 class Affine:
     """An index of the form `base + stride * counter + offset`; the loop leaves `base` alone."""

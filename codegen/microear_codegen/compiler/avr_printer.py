@@ -5,7 +5,8 @@ longer matches simply gets ordinary C.
 """
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import affine, binary, pointer_name
+from microear_codegen.compiler.algebra import affine, binary, pointer_name, trip_count
+from microear_codegen.compiler.avr_filter import filter_loop
 from microear_codegen.compiler.c_printer import PREFIX, Code, CPrinter, indent, local
 from microear_codegen.compiler.layout import (
     INT8,
@@ -70,66 +71,43 @@ class AvrPrinter(CPrinter):
         self.idioms.add(name)
         return Code(f"{PREFIX}{name}({', '.join(arguments)})", kind)
 
-    def plus_scaled(self, start: str, op: str, term: ir.Expr) -> Code | None:
-        """Adds or takes a 16-bit value times a byte, shifted right by 7 or 8."""
-        match term:
-            case ir.Binary(">>", ir.Binary("*", a, b) as product, ir.Const(7 | 8 as shift)):
-                for wide, byte in ((a, b), (b, a)):
-                    if wide.range in I16 and byte.range in U8 and not fits_16_bits(product):
-                        name = f"{'plus' if op == '+' else 'minus'}_scaled{shift}"
-                        factors = self.value(wide).text, self.value(byte).text
-                        return self.idiom(name, UINT16, start, *factors)
-        return None
-
     def wrapped(self, node: ir.Expr) -> Code:
         """The low 16 bits: all that a sum needs of its terms, when the sum itself fits them."""
         if isinstance(node, ir.Binary) and node.op in ("+", "-"):
-            left = self.wrapped(node.left)
-            if fused := self.plus_scaled(left.text, node.op, node.right):
-                return fused
-            right = self.wrapped(node.right)
+            left, right = self.wrapped(node.left), self.wrapped(node.right)
             text = f"({right.text})" if right.compound else right.text
             return Code(f"{left.text} {node.op} {text}", UINT16, compound=True)
-        code = self.plus_scaled("0", "+", node) or self.value(node)
+        code = self.value(node)
         return code if code.type == UINT16 and not code.compound else self.cast(code, UINT16)
 
     def binary(self, node: ir.Binary) -> Code:
+        kind = smallest(node.range, self.arithmetic_types)
         match node:
-            case ir.Binary("+", total, ir.Binary("^", ir.Binary(">>", a, ir.Const(31)), b)) if (
-                a == b
-                and b.range in I16
-                and node.range | total.range in UINT24.range
-                and not fits_16_bits(node)
-            ):
-                return self.idiom(
-                    "plus_magnitude", UINT24, self.value(total).text, self.value(b).text
-                )
-            case ir.Binary(">>", wide, ir.Const(count)) if (
-                count > 8
-                and count % 8
-                and count < 31
-                and smallest(wide.range, self.arithmetic_types) == INT32
-            ):
-                return self.idiom("shift_right", INT32, self.value(wide).text, str(count))
-            case ir.Binary("+" | "-" as op, left, right) if fits_16_bits(node):
-                kind = smallest(node.range, self.arithmetic_types)
-                is_wide = smallest(node.range | left.range | right.range).bits > 16
-                if is_wide or self.plus_scaled("0", op, right):
+            case ir.Binary(">>", wide, ir.Const(count)) if not fits_16_bits(wide):
+                if fits_16_bits(node) and count in (5, 6, 7, 12, 13, 14, 15):
+                    bits = self.idiom(f"bits_from_{count}", UINT16, self.value(wide).text)
+                    return self.cast(bits, kind)
+                if 8 < count < 31 and count % 8 and wide.range not in UINT24.range:
+                    return self.idiom("shift_right", INT32, self.value(wide).text, str(count))
+            case ir.Binary("+" | "-", left, right) if fits_16_bits(node):
+                if smallest(node.range | left.range | right.range).bits > 16:
                     return self.cast(self.wrapped(node), kind)
-            case _ if fits_16_bits(node) and (scaled := self.plus_scaled("0", "+", node)):
-                return self.cast(scaled, smallest(node.range, self.arithmetic_types))
         return super().binary(node)
 
     def statement(self, statement: ir.Statement) -> list[str]:
         lines = None
-        if isinstance(statement, ir.For):
-            lines = self.reduction(statement) or self.pointer_loop(statement)
+        counted = trip_count(statement) if isinstance(statement, ir.For) else None
+        if isinstance(statement, ir.For) and counted and counted[0].range.high * counted[1] < 256:
+            trips = binary("*", counted[0], ir.Const(counted[1]))
+            lines = self.reduction(statement) or self.pointer_loop(
+                statement, ir.rewrite(trips, with_ranges)
+            )
         return lines or super().statement(statement)
 
     def start_of(self, load: ir.Load | ir.Store, loop: ir.For) -> tuple[str, int] | None:
         """The address that the first trip touches, and how far each trip moves on."""
         shape = load.index and affine(load.index, loop)
-        if not shape or not isinstance(loop.start, ir.Const) or (loop.trips or 256) > 255:
+        if not shape or not isinstance(loop.start, ir.Const):
             return None
         first = binary("+", shape.base, ir.Const(shape.offset + shape.stride * loop.start.value))
         return (
@@ -140,7 +118,9 @@ class AvrPrinter(CPrinter):
     def reduction(self, loop: ir.For) -> list[str] | None:
         """A sum of absolute differences, or of products, over two rows of bytes."""
         match loop.body:
-            case [ir.Assign(name, ir.Binary("+", ir.Local(same), term))] if name == same:
+            case [ir.Assign(name, ir.Binary("+", ir.Local(same), term))] if (
+                name == same and 0 < (loop.trips or 0) < 256
+            ):
                 pass
             case _:
                 return None
@@ -169,7 +149,7 @@ class AvrPrinter(CPrinter):
         call = self.idiom(f"{operation}_{variant}_{place}_{loop.trips}", result, *rows)
         return [f"{local(name)} += {call.text};"]
 
-    def pointer_loop(self, loop: ir.For) -> list[str] | None:
+    def pointer_loop(self, loop: ir.For, trips: ir.Expr) -> list[str] | None:
         """Walk RAM with pointers and count down in a byte, which avr-gcc does not do by itself."""
         if ir.contains(loop.body, ir.For):
             return None
@@ -178,9 +158,11 @@ class AvrPrinter(CPrinter):
         def follow(node: ir.Node) -> ir.Node:
             if isinstance(node, ir.Load | ir.Store) and node.buffer.place in ("ram", "input"):
                 shape = node.index and affine(node.index, loop)
-                if shape and shape.stride and 0 <= shape.offset < 16:
+                if shape and shape.stride:
+                    offset = shape.offset % abs(shape.stride * loop.step)
+                    moved = binary("*", ir.Local(loop.name), ir.Const(shape.stride))
                     origin = binary(
-                        "+", shape.base, binary("*", ir.Local(loop.name), ir.Const(shape.stride))
+                        "+", binary("+", shape.base, moved), ir.Const(shape.offset - offset)
                     )
                     if row := self.start_of(ir.Load(node.buffer, origin), loop):
                         key = (node.buffer, f"{row}")
@@ -194,7 +176,7 @@ class AvrPrinter(CPrinter):
                             )
                             self.inputs[walker] = pointer_name(node.buffer, self.inputs.values())
                             pointers[key] = walker, row[1]
-                        node.buffer, node.index = pointers[key][0], ir.Const(shape.offset)
+                        node.buffer, node.index = pointers[key][0], ir.Const(offset)
             return node
 
         body = ir.rewrite(loop.body, follow)
@@ -209,8 +191,10 @@ class AvrPrinter(CPrinter):
             for walker, _ in pointers.values()
         ]
         advances = [f"{self.inputs[walker]} += {stride};" for walker, stride in pointers.values()]
-        lines = self.block(body)
+        (first, stride), *others = pointers.values()
+        lines = None if others else filter_loop(self, body, first, stride)
+        lines = lines or ["do {", *indent(self.block(body) + advances), "} while (--trips_);"]
         for walker, _ in pointers.values():
             del self.inputs[walker]
-        loop_lines = ["do {", *indent(lines + advances), "} while (--trips_);"]
-        return ["{", *indent([*declarations, f"uint8_t trips_ = {loop.trips};", *loop_lines]), "}"]
+        count = f"uint8_t trips_ = {self.value(trips).text};"
+        return ["{", *indent([*declarations, count, *lines]), "}"]

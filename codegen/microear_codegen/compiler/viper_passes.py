@@ -5,16 +5,27 @@ one chain from left to right spills to the stack.
 """
 
 import itertools
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import COMMUTATIVE, affine, binary, pointer_name
+from microear_codegen.compiler.algebra import (
+    COMMUTATIVE,
+    affine,
+    binary,
+    pointer_name,
+    terms,
+    trip_count,
+)
 
 # Thumb reaches this many elements past a pointer in one instruction.
 POINTER_REACH = 32
-# A function of no more nodes than this is smaller than the cost of calling it.
-TINY = 40
+# In bytes of heap: what any function costs, and what a call of it does.
+FUNCTION_BYTES, CALL_BYTES = 240, 36
+# Trips a frame from which a call is worth inlining, and a loop worth unrolling.
+OFTEN, BUSY = 10, 64
 
 
 @dataclass(eq=False)
@@ -58,14 +69,67 @@ def single_exit(body: list[ir.Statement], result: str) -> list[ir.Statement]:
     return body
 
 
+def runs(statement: ir.Statement) -> float:
+    """How often a statement's own blocks run, each time that it does. Unknowns are guessed."""
+    if isinstance(statement, ir.For):
+        if counted := trip_count(statement):
+            return counted[1]
+        return min(8, max(1, statement.stop.range.high - statement.start.range.low))
+    return 0.4 if isinstance(statement, ir.If) else 1
+
+
+def weighted(body: list[ir.Statement], weight: float) -> Iterator[tuple[ir.Node, float]]:
+    """Every node, with how often it runs. For a loop, that counts its trips."""
+    for statement in body:
+        yield statement, weight * (runs(statement) if isinstance(statement, ir.For) else 1)
+        for part in vars(statement).values():
+            if isinstance(part, list):
+                yield from weighted(part, weight * runs(statement))
+            else:
+                yield from ((node, weight) for node in ir.walk(part))
+
+
+class Plan:
+    """How often each function runs in a frame, and from how many places it is called."""
+
+    def __init__(self, program: ir.Program) -> None:
+        self.weights = {
+            f: float(f in program.entries and bool(f.inputs)) for f in program.functions
+        }
+        self.sites: Counter[ir.Function] = Counter()
+        self.bytes: dict[ir.Function, int] = {}  # with what is inlined into it
+        for function in reversed(program.functions):
+            if function.public:  # `feed` and the caller's own `step` are the same work
+                self.weights[function] = min(self.weights[function], 1)
+            for node, count in weighted(function.body, self.weights[function]):
+                if isinstance(node, ir.Call):
+                    self.weights[node.function] += count
+                    self.sites[node.function] += 1
+
+    def inlines(self, function: ir.Function, weight: float, limit: int) -> bool:
+        length, sites = self.bytes[function], self.sites[function]
+        repeats_code = size(single_exit(function.body, "")) > 1.2 * size(function.body) + 8
+        if function.public or function.inputs or length > limit:
+            return False
+        if weight >= OFTEN:
+            return True
+        needs_registers = any(
+            isinstance(node, ir.For) and count >= BUSY
+            for node, count in weighted(function.body, weight)
+        )
+        saves_heap = sites * length < FUNCTION_BYTES + length + sites * CALL_BYTES
+        return saves_heap and not needs_registers and not repeats_code
+
+
 class Flattener:
     """Inlines calls, and turns min, max, abs and conditional expressions into statements."""
 
-    def __init__(self, inline_limit: int) -> None:
+    def __init__(self, plan: Plan, weight: float, inline_limit: int) -> None:
+        self.plan = plan
+        self.weight = weight
         self.inline_limit = inline_limit
         self.statements: list[ir.Statement] = []
         self.live = 0  # temporaries are reused from one statement to the next
-        self.depth = 0
 
     def temporary(self, value: ir.Expr | None) -> ir.Local:
         name = f"t{self.live}_"
@@ -74,25 +138,28 @@ class Flattener:
             self.statements.append(ir.Assign(name, value))
         return ir.Local(name)
 
-    def block(self, body: list[ir.Statement]) -> list[ir.Statement]:
+    def block(self, body: list[ir.Statement], repeats: float = 1) -> list[ir.Statement]:
         outer, self.statements = self.statements, []
+        weight, self.weight = self.weight, self.weight * repeats
         for statement in body:
             live = self.live
             self.statement(statement)
             self.live = live
-        block, self.statements = self.statements, outer
+        block, self.statements, self.weight = self.statements, outer, weight
         return block
 
     def statement(self, statement: ir.Statement) -> None:
         flat: ir.Statement
         match statement:
             case ir.If(condition, then, otherwise):
-                flat = ir.If(self.value(condition), self.block(then), self.block(otherwise))
+                condition, share = self.value(condition), runs(statement)
+                flat = ir.If(condition, self.block(then, share), self.block(otherwise, share))
             case ir.For(name, start, stop, step, body):
-                start, stop = self.value(start), self.simple(stop)
-                self.depth += 1
-                flat = ir.For(name, start, stop, step, self.block(body))
-                self.depth -= 1
+                if not trip_count(statement) or any(map(needs_statements, ir.walk(stop))):
+                    start, stop = (
+                        replace(self.simple(end), range=end.range) for end in (start, stop)
+                    )
+                flat = ir.For(name, start, stop, step, self.block(body, runs(statement)))
             case ir.Assign(name, ir.Select(condition, then, otherwise)):
                 return self.statement(
                     ir.If(condition, [ir.Assign(name, then)], [ir.Assign(name, otherwise)])
@@ -159,10 +226,8 @@ class Flattener:
                 )
                 return ir.Compare("!=", self.value(both), ir.Const(0))
             case ir.Call(function, buffers, arguments):
-                limit = self.inline_limit if self.depth else TINY
-                loops_outside = ir.contains(function.body, ir.For) and not self.depth
                 arguments = [self.value(argument) for argument in arguments]
-                if function.inputs or loops_outside or size(function.body) > limit:
+                if not self.plan.inlines(function, self.weight, self.inline_limit):
                     call = ir.Call(function, buffers, arguments)
                     # The printer hands over buffers in a statement just before the call's own.
                     return self.temporary(call) if buffers and function.returns else call
@@ -198,9 +263,10 @@ def needs_statements(node: ir.Node) -> bool:
 
 def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
     """Unroll an innermost loop up to `budget` nodes, with constant offsets from pointers."""
-    trips = loop.trips
-    if not trips or ir.contains(loop.body, ir.Break) or not isinstance(loop.start, ir.Const):
+    counted = trip_count(loop)
+    if not counted or ir.contains(loop.body, ir.Break) or not isinstance(loop.start, ir.Const):
         return [loop]
+    factor, trips = counted
     first = loop.start.value
     rows: list[tuple[Pointer, ir.Expr, int]] = []
 
@@ -212,7 +278,7 @@ def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
         if not shape or shape.stride * loop.step <= 0:
             return None
         stride = shape.stride * loop.step
-        offset = shape.offset if 0 <= shape.offset < stride else 0
+        offset = shape.offset % stride
         start = binary("+", shape.base, ir.Const(shape.stride * first + shape.offset - offset))
         for pointer, known_start, known_stride in rows:
             if (pointer.target, known_start, known_stride) == (node.buffer, start, stride):
@@ -232,6 +298,7 @@ def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
     reach = POINTER_REACH // max((stride for _, _, stride in rows), default=1)
     most = max(1, min(reach, budget // size(loop.body)))
     copies = max(n for n in range(1, most + 1) if trips % n == 0)
+    is_whole = copies == trips and factor == ir.Const(1)
 
     def trip(number: int) -> list[ir.Statement]:
         def follow(node: ir.Node) -> ir.Node:
@@ -241,7 +308,7 @@ def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
 
         def count(node: ir.Node) -> ir.Node:
             if node == ir.Local(loop.name):
-                counter = loop.start if copies == trips else ir.Local(loop.name)
+                counter = loop.start if is_whole else ir.Local(loop.name)
                 return binary("+", counter, ir.Const(number * loop.step))
             return binary(node.op, node.left, node.right) if isinstance(node, ir.Binary) else node
 
@@ -249,16 +316,10 @@ def walk_with_pointers(loop: ir.For, budget: int) -> list[ir.Statement]:
 
     body = [statement for number in range(copies) for statement in trip(number)]
     starts: list[ir.Statement] = [Point(pointer, start) for pointer, start, _ in rows]
-    if copies == trips:
+    if is_whole:
         return starts + body
     body += [Advance(pointer, stride * copies) for pointer, _, stride in rows]
     return [*starts, ir.For(loop.name, loop.start, loop.stop, loop.step * copies, body)]
-
-
-def terms(node: ir.Expr, sign: int = 1) -> list[tuple[int, ir.Expr]]:
-    if isinstance(node, ir.Binary) and node.op in ("+", "-"):
-        return terms(node.left, sign) + terms(node.right, sign if node.op == "+" else -sign)
-    return [(sign, node)]
 
 
 def running_sum(name: str, value: ir.Expr) -> list[ir.Expr] | None:
@@ -304,28 +365,34 @@ def chain(name: str, value: ir.Expr) -> list[ir.Statement]:
     return steps
 
 
-def reshape(body: list[ir.Statement], budget: int, inline_limit: int) -> list[ir.Statement]:
+def reshape(
+    function: ir.Function, plan: Plan, budget: int, inline_limit: int
+) -> list[ir.Statement]:
     def chains(node: ir.Node) -> Any:
         return chain(node.name, node.value) if isinstance(node, ir.Assign) else node
 
-    def unroll(block: list[ir.Statement], nested: bool) -> list[ir.Statement]:
-        """Code takes heap, so a loop that runs once a call gets less of it."""
+    def unroll(block: list[ir.Statement], weight: float) -> list[ir.Statement]:
+        """Code takes heap, so only busy loops get more of it."""
         result: list[ir.Statement] = []
         for statement in block:
+            inner = weight * runs(statement)
             if isinstance(statement, ir.If):
-                arms = unroll(statement.then, nested), unroll(statement.otherwise, nested)
+                arms = unroll(statement.then, inner), unroll(statement.otherwise, inner)
                 result.append(ir.If(statement.condition, *arms))
-            elif not isinstance(statement, ir.For):
+            elif not isinstance(statement, ir.For) or (
+                inner < BUSY and not ir.contains(statement.body, ir.For)
+            ):
                 result.append(statement)
             elif ir.contains(statement.body, ir.For):
-                result.append(replace(statement, body=unroll(statement.body, True)))
+                result.append(replace(statement, body=unroll(statement.body, inner)))
             else:
                 innermost = replace(statement, body=ir.rewrite(statement.body, chains))
-                result += walk_with_pointers(innermost, budget if nested else budget // 3)
+                result += walk_with_pointers(innermost, budget)
         return result
 
-    flat = Flattener(inline_limit).block(body)
-    return unroll(flat, False) if budget else flat
+    weight = plan.weights[function]
+    flat = Flattener(plan, weight, inline_limit).block(function.body)
+    return unroll(flat, weight) if budget else flat
 
 
 def machine_code_bytes(tree: object) -> int:

@@ -3,10 +3,10 @@
 Looking up a global is slow, so all variables share one array, and all tables two.
 """
 
-from collections import Counter
+from collections import defaultdict
 
 from microear_codegen.compiler import ir
-from microear_codegen.compiler.algebra import COMMUTATIVE, binary
+from microear_codegen.compiler.algebra import COMMUTATIVE, binary, trip_count
 from microear_codegen.compiler.c_printer import indent
 from microear_codegen.compiler.layout import INT32, UINT16, storage
 from microear_codegen.compiler.python_printer import (
@@ -15,14 +15,32 @@ from microear_codegen.compiler.python_printer import (
     bytes_lines,
     number_lines,
 )
-from microear_codegen.compiler.viper_passes import Advance, Point, Pointer, longest_jump, reshape
+from microear_codegen.compiler.viper_passes import (
+    Advance,
+    Plan,
+    Point,
+    Pointer,
+    longest_jump,
+    machine_code_bytes,
+    reshape,
+    weighted,
+)
 from microear_codegen.language import Range, SpecError
 
 REGISTER_LOCALS = 3
 SMALL_INT = Range(-(2**30), 2**30 - 1)
 LONGEST_JUMP = 2040  # bytes, before MicroPython 1.26
-# (nodes to unroll to, nodes to inline): the first pair whose jumps are short enough is used.
-EFFORTS = ((400, 400), (220, 400), (400, 130), (400, 40), (120, 40), (0, 0))
+# (nodes to unroll to, bytes to inline): the first pair whose jumps are short enough is used.
+EFFORTS = (
+    (400, 4000),
+    (400, 1900),
+    (400, 1200),
+    (300, 1200),
+    (400, 600),
+    (200, 600),
+    (120, 150),
+    (0, 0),
+)
 TYPE_CODES = {UINT16: "H", INT32: "i"}
 ARENAS = {"ram": 32, "rom": 8, "wide_rom": 32}
 
@@ -30,8 +48,8 @@ ARENAS = {"ram": 32, "rom": 8, "wide_rom": 32}
 class ViperPrinter(PythonPrinter):
     def __init__(self, program: ir.Program, exports: dict[ir.Buffer, str]) -> None:
         super().__init__(program, exports)
-        hot = ir.reachable([function for function in program.entries if function.inputs])
-        self.bodies = {f: self.reshaped(f, f in hot) for f in program.functions}
+        plan = Plan(program)
+        self.bodies = {function: self.reshaped(function, plan) for function in program.functions}
         # Inner functions find an input's address in RAM: an argument would take a register.
         self.addresses = {
             buffer: ir.Buffer(f"address_of_{buffer.name}_{number}", "ram", Range(0, 0), None)
@@ -45,10 +63,11 @@ class ViperPrinter(PythonPrinter):
         self.current = program.functions[0]
 
     @staticmethod
-    def reshaped(function: ir.Function, hot: bool) -> list[ir.Statement]:
+    def reshaped(function: ir.Function, plan: Plan) -> list[ir.Statement]:
         for budget, inline_limit in EFFORTS:
-            body = reshape(function.body, budget if hot else 0, inline_limit)
+            body = reshape(function, plan, budget, inline_limit)
             if longest_jump(body) <= LONGEST_JUMP:
+                plan.bytes[function] = machine_code_bytes(body)
                 return body
         raise SpecError(f"{function.name} is too long for viper's jumps: split it")
 
@@ -114,26 +133,15 @@ class ViperPrinter(PythonPrinter):
             self.function(function) for function in self.program.functions if function in called
         ]
 
-    def busiest(self, body: list[ir.Statement], weight: int, uses: Counter[str]) -> Counter[str]:
-        """How often each local is touched, taking a loop of unknown length as eight trips."""
-        for statement in body:
-            if isinstance(statement, ir.For):
-                trips = statement.trips or 8
-                uses[statement.name] += 3 * weight * trips
-                self.busiest(statement.body, weight * trips, uses)
-            elif isinstance(statement, ir.If):
-                self.busiest(
-                    [ir.Return(statement.condition), *statement.then, *statement.otherwise],
-                    weight,
-                    uses,
-                )
-            else:
-                for node in ir.walk(statement):
-                    if isinstance(node, ir.Local | ir.Assign):
-                        uses[node.name] += weight
-                    elif isinstance(node, ir.Load | ir.Store):
-                        uses[self.base(node.buffer)] += weight
-        return uses
+    def busiest(self, body: list[ir.Statement]) -> list[str]:
+        """The locals that are touched most."""
+        uses: dict[str, float] = defaultdict(float)
+        for node, count in weighted(body, 1):
+            if isinstance(node, ir.Local | ir.Assign | ir.For):
+                uses[node.name] += 3 * count if isinstance(node, ir.For) else count
+            elif isinstance(node, ir.Load | ir.Store):
+                uses[self.base(node.buffer)] += count
+        return sorted(uses, key=lambda name: -uses[name])[:REGISTER_LOCALS]
 
     def function(self, function: ir.Function) -> str:
         self.current, self.in_use, self.pointer_types = function, {}, {}
@@ -141,11 +149,7 @@ class ViperPrinter(PythonPrinter):
         objects = [buffer.name for buffer in function.inputs] if function in self.visible else []
         # The first locals live in registers and arguments come first, so the busiest locals
         # take the arguments' names, and the arguments move out of their way.
-        busiest = [
-            name for name, _ in self.busiest(body, 1, Counter()).most_common(REGISTER_LOCALS)
-        ]
-        if not ir.contains(body, ir.For | Point):
-            busiest = []
+        busiest = self.busiest(body)
         self.registers = busiest
         lines = self.block(body)
         spare = [name for name in busiest if name not in function.parameters]
@@ -258,9 +262,10 @@ class ViperPrinter(PythonPrinter):
 
     def loop(self, loop: ir.For) -> list[str]:
         """`for` keeps a hidden counter on the stack, so `while` is faster."""
-        if loop.trips and loop.name not in ir.names_read(loop.body):
+        if (counted := trip_count(loop)) and loop.name not in ir.names_read(loop.body):
+            trips = self.value(binary("*", counted[0], ir.Const(counted[1])))
             body = [*self.block(loop.body), f"{loop.name} -= 1"]
-            return [f"{loop.name} = {loop.trips}", f"while {loop.name}:", *indent(body)]
+            return [f"{loop.name} = {trips}", f"while {loop.name}:", *indent(body)]
         test = ir.Compare("<" if loop.step > 0 else ">", ir.Local(loop.name), loop.stop)
         advance = ir.Assign(loop.name, binary("+", ir.Local(loop.name), ir.Const(loop.step)))
         start = self.statement(ir.Assign(loop.name, loop.start))

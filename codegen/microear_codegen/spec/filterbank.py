@@ -16,16 +16,14 @@ from microear_codegen.spec.primitives import clamp, log2_eighths, magnitude
 
 
 class Resonators(Stage):
-    """Neighbouring bands that share an input, and the sign of their first feedback term."""
+    """The bands whose first feedback term has one sign, which lets a byte hold its size."""
 
-    def __init__(
-        self, bank: "FilterBank", drive: Array, first: int, bands: list[Resonator]
-    ) -> None:
+    def __init__(self, bank: "FilterBank", design: BankDesign, sign: int) -> None:
         self.bank = bank
-        self.drive = drive
-        self.first = first
-        self.stop = first + len(bands)
-        self.sign = bands[0].sign
+        self.sign = sign
+        members = [(n, band) for n, band in enumerate(design.of(Resonator)) if band.sign == sign]
+        self.bands = Table(n for n, _ in members)
+        self.is_fast = Table(band.step == 1 for _, band in members)
 
     def ring(self, drive: int, last: int, before_last: int, tuning: int, damping: int) -> int:
         """One sample of one band. The bound comes from the L1 norm of its impulse response."""
@@ -37,16 +35,20 @@ class Resonators(Stage):
 
     def filter(self) -> None:
         """A band at a time, so that its state stays in registers for the whole block."""
-        for band in range(self.first, self.stop):
+        half = self.bank.block // 2
+        for member in range(len(self.bands)):
+            band = self.bands[member]
+            is_fast = self.is_fast[member]
             tuning = self.bank.tuning[band]
             damping = self.bank.damping[band]
             odd = self.bank.last[band]
             even = self.bank.before_last[band]
             total = self.bank.sums[band]
-            for n in range(0, len(self.drive), 2):
-                even = self.ring(self.drive[n], odd, even, tuning, damping)
+            start = is_fast * half
+            for n in range(0, (is_fast + 1) * half, 2):
+                even = self.ring(self.bank.drive[start + n], odd, even, tuning, damping)
                 total += magnitude(even)
-                odd = self.ring(self.drive[n + 1], even, odd, tuning, damping)
+                odd = self.ring(self.bank.drive[start + n + 1], even, odd, tuning, damping)
                 total += magnitude(odd)
             self.bank.last[band] = odd
             self.bank.before_last[band] = even
@@ -67,8 +69,8 @@ class FilterBank(Bank):
         self.slope1 = variable(Range(-1023, 1023))
         self.slope2 = variable(Range(-1023, 1023))
         self.smooth1 = variable(Range(-4092, 4092))
-        self.fast = Array(Range(-2046, 2046), block)
-        self.slow = Array(Range(-8184, 8184), block // 2)
+        # The input at half rate, then that at full rate.
+        self.drive = Array(Range(-8184, 8184), 3 * block // 2)
         resonators = design.of(Resonator)
         self.tuning = Table(band.tuning for band in resonators)
         self.damping = Table(band.damping for band in resonators)
@@ -78,11 +80,8 @@ class FilterBank(Bank):
         self.last = Array(Range(-self.limit, self.limit), self.bands)
         self.before_last = Array(Range(-self.limit, self.limit), self.bands)
         self.sums = Array(Range(0, self.sum_limit), self.bands)
-        self.groups = tuple(
-            Resonators(self, drive, first, bands)
-            for step, drive in ((2, self.slow), (1, self.fast))
-            for first, bands in design.groups(step)
-        )
+        self.positive = Resonators(self, design, sign=1)
+        self.negative = Resonators(self, design, sign=-1)
 
     def reset(self) -> None:
         self.primed = 0
@@ -106,15 +105,15 @@ class FilterBank(Bank):
             sample = samples[2 * n]
             slope = sample - sample2
             sample2 = sample
-            self.fast[2 * n] = slope - slope1
+            self.drive[self.block // 2 + 2 * n] = slope - slope1
             smooth = slope2 + slope1 + slope1 + slope
-            self.slow[n] = smooth - smooth1
+            self.drive[n] = smooth - smooth1
             smooth1 = smooth
             slope2 = slope
             sample = samples[2 * n + 1]
             slope1 = sample - sample1
             sample1 = sample
-            self.fast[2 * n + 1] = slope1 - slope
+            self.drive[self.block // 2 + 2 * n + 1] = slope1 - slope
         self.sample1 = sample1
         self.sample2 = sample2
         self.slope1 = slope1
@@ -129,8 +128,8 @@ class FilterBank(Bank):
             self.primed = 1
         self.split(samples)
         self.watch(samples)
-        for group in self.groups:
-            group.filter()
+        self.positive.filter()
+        self.negative.filter()
 
     def finish(self) -> None:
         for band in range(self.bands):
