@@ -185,9 +185,10 @@ class Net(Policy):
     def __init__(self, words: int, bands: int, parameters: dict[str, Any]) -> None:
         super().__init__(words, parameters["policy"])
         self.network = Network(bands, words + EXTRA_OUTPUTS, parameters)
-        self.threshold = SCORE.check(parameters["threshold"])
+        self.threshold = Range(0, HIGHEST_SCORE >> 2).check(parameters["threshold"])
         self.cap = Range(1, HIGHEST_SCORE).check(parameters["cap"])
         self.faintest = SCORE.check(parameters["faintest"])
+        self.clear_other = SCORE.check(parameters["clear_other"])
         self.delay = Range(1, 100).check(parameters["delay"])
         self.patience = Range(1, 100).check(parameters["patience"])
         self.rest = U8.check(parameters["rest"])
@@ -251,9 +252,12 @@ class Net(Policy):
             return
         self.gather(word, lead - suspicion)
         reason = events.NO_MATCH
-        if self.evidence >= max(self.threshold + 2 * self.strictness, 1):
+        caution = 64 + self.strictness
+        if self.evidence > self.threshold * caution * caution >> 12:
             reason = events.ACCEPTED
-        elif max(best, other) < self.faintest or (self.waiting != 0 and best <= self.best):
+        elif best < self.faintest and other < self.clear_other:
+            return
+        elif self.waiting != 0 and best <= self.best:
             return
         elif (suspicion != 0 and lead > 0) or speech > max(max(second, 0), other):
             reason = events.INSIDE_SPEECH

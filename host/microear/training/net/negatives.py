@@ -12,6 +12,7 @@ from microear_codegen.design import BankDesign
 
 NOISES = 600
 HISSES = 32
+RUMBLE = np.logspace(0, -1.5, 8)  # most real noise is strongest at low frequencies
 
 
 def joined(pieces: list[np.ndarray], label: int) -> Sound:
@@ -69,6 +70,7 @@ def noises(
     """Stretches of synthesised noise, and as many again of any that was recorded."""
     length = (frames + 1) * bank.frame_samples
     sounds = [synthetic_noise(length, bank.sample_rate, random) for _ in range(NOISES)]
+    sounds = [filtered(s, bank.sample_rate, RUMBLE ** random.uniform(0, 1)) for s in sounds]
     if recordings:
         stretches = (stretch_of(recordings, length, random) for _ in range(NOISES))
         sounds += [filtered(s, bank.sample_rate, colour(random, 3, 6)) for s in stretches]

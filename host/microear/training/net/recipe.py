@@ -27,9 +27,10 @@ CALIBRATION_TAPES = 512
 DEPTH = 52  # the net hears 39 dB below the recent peak
 ABOVE_HISS = 28  # and never takes less than this above one count of noise for that peak
 RULE = {
-    "threshold": 3 * PER_NAT,
+    "threshold": 2 * PER_NAT,
     "cap": 2 * PER_NAT,
-    "faintest": -3 * PER_NAT,
+    "faintest": -2 * PER_NAT,
+    "clear_other": 3 * PER_NAT,
     "delay": ANSWER[0] + 2,
     "patience": 8,
     "rest": 4,

@@ -16,7 +16,7 @@ from microear_codegen.design import BankDesign
 SPEEDS = (0.84, 1.19)
 COLOUR_DB = 5.0
 TILT_DB = 10.0
-HIGH_PASS_SHARE = 0.15
+HIGH_PASS_SHARE = 0.2
 ROOM_SHARE = 0.25
 ROOMS = 32
 MICROPHONES = 512
