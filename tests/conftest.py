@@ -33,7 +33,7 @@ def demo_takes(tmp_path_factory):
 def demo_model(demo_takes):
     from microear import train
 
-    return train(demo_takes / "train", kind="template")
+    return train(demo_takes / "train", kind="template", review=False)
 
 
 def skip_without_tool():

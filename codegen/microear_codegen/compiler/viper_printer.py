@@ -41,6 +41,8 @@ EFFORTS = (
     (120, 150),
     (0, 0),
 )
+# From this constant index on, a store overwrites a register local on Xtensa (1.26 to 1.29).
+FAR_STORE = 256
 TYPE_CODES = {UINT16: "H", INT32: "i"}
 ARENAS = {"ram": 32, "rom": 8, "wide_rom": 32}
 
@@ -57,6 +59,12 @@ class ViperPrinter(PythonPrinter):
                 dict.fromkeys(b for f in program.functions if not f.public for b in f.inputs)
             )
         }
+        # The shortest first: an offset below 32 needs no extra instruction.
+        self.offsets: dict[ir.Buffer, int] = {}
+        ends: dict[str | None, int] = defaultdict(int)
+        for buffer in sorted([*self.addresses.values(), *program.buffers], key=len):
+            self.offsets[buffer] = ends[self.arena(buffer)]
+            ends[self.arena(buffer)] += len(buffer)
         self.in_use: dict[str, str] = {}
         self.pointer_types: dict[str, str] = {}
         self.registers: list[str] = []
@@ -79,17 +87,12 @@ class ViperPrinter(PythonPrinter):
         return "ram" if buffer.place == "ram" and not is_passed else None
 
     def memory(self) -> str:
-        buffers = [*self.addresses.values(), *self.program.buffers]
         lines = []
         for arena in ARENAS:
-            # Variables first: an offset below 32 needs no extra instruction.
-            members = sorted(
-                (b for b in buffers if self.arena(b) == arena), key=lambda b: b.memory is not None
-            )
-            offset, rows = 0, []
+            members = [buffer for buffer in self.offsets if self.arena(buffer) == arena]
+            rows = []
             for buffer in members:
-                lines.append(f"_{buffer.name.upper()} = const({offset})")
-                offset += len(buffer)
+                lines.append(f"_{buffer.name.upper()} = const({self.offsets[buffer]})")
                 if arena != "ram" and buffer.memory is not None:
                     bias, values = byte_bias(buffer), buffer.memory.values
                     rows.append(f"# {buffer.name}" + (f", less {bias}" if bias else ""))
@@ -99,12 +102,12 @@ class ViperPrinter(PythonPrinter):
                         else bytes_lines([v - bias for v in values])
                     )
             if arena == "ram":
-                lines.append(f'_ram = array("i", bytes({4 * offset}))')
+                lines.append(f'_ram = array("i", bytes({4 * sum(map(len, members))}))')
             elif members:
                 opening, closing = ("(", ")") if arena == "rom" else ('array("i", [', "])")
                 lines += [f"_{arena} = {opening}", *indent(rows), closing]
             lines += [""] * bool(members)
-        for buffer in buffers:
+        for buffer in self.offsets:
             kind, start = storage(buffer), f"_{buffer.name.upper()}"
             if self.arena(buffer) is None:
                 alias = f" = {self.exports[buffer]}" if buffer in self.exports else ""
@@ -246,6 +249,12 @@ class ViperPrinter(PythonPrinter):
                 offset = binary("*", self.position(pointer.target, index), ir.Const(bits // 8))
                 address = binary("+", offset, ir.Local(f"int({self.base(pointer.target)})"))
                 return [f"{self.base(pointer)} = ptr{bits}({self.value(address)})"]
+            case ir.Store(buffer, ir.Const() | None as index, value) if (
+                self.arena(buffer) == "ram"
+                and self.offsets.get(buffer, 0) + (index.value if index else 0) >= FAR_STORE
+            ):
+                place = f"ptr32(({self.value(self.position(buffer, index))}) * 4 + int({self.base(buffer)}))"
+                return [f"{place}[0] = {self.value(value)}"]
             case Advance(pointer, elements):
                 name, bits = self.base(pointer), self.bits(pointer)
                 return [f"{name} = ptr{bits}(int({name}) + {elements * bits // 8})"]
