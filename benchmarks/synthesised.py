@@ -23,4 +23,9 @@ if __name__ == "__main__":
         synthesise(folder, names, piper=args.piper)
         model = train(folder, args.kind)
     real = [replace(t, word=names[int(t.word)]) for t in datasets.load(args.data / "fsdd").takes]
-    print(model.kind, evaluate(model, Dataset(real), conditions=False).summary())
+    for sensitivity in (50, 100):
+        found = evaluate(model, Dataset(real), sensitivity=sensitivity, conditions=False)
+        closest, right, wrong = found.tally.shares()
+        print(
+            f"{model.kind}, sensitivity {sensitivity}: closest {closest}, right {right}, wrong {wrong}"
+        )

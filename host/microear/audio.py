@@ -123,7 +123,7 @@ def _mono_blocks(file: soundfile.SoundFile, path: Path) -> Iterator[Audio]:
     missing = file.frames
     while len(block := file.read(size, "float32", always_2d=True)):
         missing -= len(block)
-        if not (np.abs(block) < MAX_MAGNITUDE).all():
+        if "PCM" not in file.subtype and not (np.abs(block) < MAX_MAGNITUDE).all():
             raise MicroearError(f"{path} holds samples that are not numbers. Export it again.")
         yield block[:, 0] if file.channels == 1 else block @ mix
     if file.format == "MP3" and missing > file.frames / 20:

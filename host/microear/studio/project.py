@@ -91,6 +91,7 @@ class Project:
         self.lock = threading.RLock()
         self.settings = self._read_settings()
         self.recordings: dict[str, Recording] = {}
+        self.can_undo = False
         self.rescan()
 
     def path(self, name: str) -> Path:
@@ -132,6 +133,7 @@ class Project:
                 for entry in datasets.scan(self.folder / name)
             ]
             self.recordings = {recording.id: recording for recording in found}
+            self.can_undo = self._last_discarded() is not None
 
     def find(self, identity: str) -> Recording:
         if identity not in self.recordings:
@@ -157,17 +159,18 @@ class Project:
                     require_inside(self.folder, path.parent)
                     os.renames(path, batch / path.relative_to(self.folder))
                     del remaining[recording.id]
+                    self.can_undo = True
             finally:
                 self.recordings = remaining
 
-    def last_discarded(self) -> Path | None:
+    def _last_discarded(self) -> Path | None:
         batches = sorted(self.path(TRASH).glob("[0-9]*"), reverse=True)
         return next((batch for batch in batches if batch.is_dir() and audio.audio_in(batch)), None)
 
     def undo(self) -> None:
         """Bring back the takes discarded last, even in an earlier sitting. Rescan afterwards."""
         with self.lock:
-            batch = self.last_discarded()
+            batch = self._last_discarded()
             if batch is None:
                 raise MicroearError("There is nothing to undo.")
             for path in audio.audio_in(require_inside(self.folder, batch)):

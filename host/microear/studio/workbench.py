@@ -127,7 +127,7 @@ class Workbench:
             "busy": busy,
             "errors": {**self.reviewer.errors, **self.jobs.errors},
             "outcomes": self.outcomes,
-            "can_undo": project.last_discarded() is not None,
+            "can_undo": project.can_undo,
             "boards": {name: asdict(board) for name, board in BOARDS.items()},
             "bank": {name: [*BANK_LIMITS[name], BANK_DEFAULTS[name]] for name in BANK_LIMITS},
         }

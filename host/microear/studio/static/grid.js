@@ -29,12 +29,21 @@ function wordLine(part, word, takes, shown) {
     expanded.add(word);
     render();
   };
-  return h("div", { className: "line" },
+  const tiles = h("div", { className: "takes" },
+    hidden > 0 && !$("only-doubtful").checked && h("button", { className: "more", onclick: expand }, `${hidden} more`),
+    h("button", { className: "more add", title: `Record: ${nameOf(word)}`, onclick: () => record({ part, prompts }) }, "+ record"));
+  const line = h("div", { className: "line" },
     h("button", { className: "word", title: "Mean, spread and overlay", onclick: () => inspectWord(part, word) },
       h("bdi", {}, nameOf(word)), h("small", {}, count)),
-    h("div", { className: "takes" }, shown.map(tile),
-      hidden > 0 && !$("only-doubtful").checked && h("button", { className: "more", onclick: expand }, `${hidden} more`),
-      h("button", { className: "more add", title: `Record: ${nameOf(word)}`, onclick: () => record({ part, prompts }) }, "+ record")));
+    tiles);
+  // Thousands of pictures take a second to make, so a line gets its own when it nears the screen.
+  const watcher = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    watcher.disconnect();
+    tiles.prepend(...shown.map(tile));
+  }, { rootMargin: "600px" });
+  watcher.observe(line);
+  return line;
 }
 
 function drawGrid(part, { words, takes }) {
