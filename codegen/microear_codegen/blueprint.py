@@ -26,7 +26,7 @@ class Blueprint:
     @cached_property
     def fingerprint(self) -> int:
         """Boards report this, so that the host notices one that holds another model."""
-        return zlib.crc32(json.dumps(asdict(self), sort_keys=True).encode())
+        return zlib.crc32(json.dumps(vars(self), default=asdict, sort_keys=True).encode())
 
     def __hash__(self) -> int:
         return self.fingerprint

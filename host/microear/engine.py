@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from microear.code_cache import cached_machine
 from microear.trace import Samples, Trace
 from microear_codegen.blueprint import Blueprint
 from microear_codegen.compiler.native import Machine
@@ -65,7 +66,8 @@ def compiled(blueprint: Blueprint) -> tuple[Recogniser, Machine]:
     recogniser = blueprint.recogniser()
     entries = [name for name in ENTRIES if name not in ("room", "feed")]
     record = [recogniser.exports[name] for name in ("frame", "scores", "event")]
-    return recogniser, Machine(recogniser, entries, record, list(recogniser.exports.values()))
+    shared = list(recogniser.exports.values())
+    return recogniser, cached_machine(repr(blueprint), recogniser, entries, record, shared)
 
 
 class Engine:
@@ -131,7 +133,9 @@ class Engine:
 @lru_cache(maxsize=8)
 def bank_machine(design: BankDesign) -> Machine:
     stage = ToFrames(design)
-    return Machine(stage, ["reset", "step"], [stage.bank.frame, stage.bank.meter])
+    return cached_machine(
+        repr(design), stage, ["reset", "step"], [stage.bank.frame, stage.bank.meter]
+    )
 
 
 def frames_of(design: BankDesign, samples: Samples) -> tuple[NDArray[np.uint8], NDArray[np.uint16]]:

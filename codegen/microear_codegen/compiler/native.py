@@ -1,43 +1,76 @@
 """Runs a stage on the host at compiled speed."""
 
+import base64
 import copy
 import ctypes
+import json
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from microear_codegen.compiler.frontend import compile_stage
-from microear_codegen.compiler.layout import storage
-from microear_codegen.compiler.llvm_printer import LlvmPrinter, size_in_bytes
 from microear_codegen.language import Memory, Range, SpecError, Stage
 
 LLVM_LOCK = threading.Lock()
 
 
-@lru_cache(maxsize=64)
-def assemble(source: str) -> llvm.ExecutionEngine:
+class Slot(NamedTuple):
+    name: str
+    dtype: str
+    length: int
+    offset: int
+    low: int
+    high: int
+
+
+class Entry(NamedTuple):
+    symbol: str
+    inputs: list[Slot]
+    ranges: list[tuple[int, int]]  # of its integer parameters
+
+
+class Image(NamedTuple):
+    """A compiled stage, as plain data that a cache can hold."""
+
+    code: bytes
+    memory: bytes  # at power-on
+    arrays: list[Slot]
+    entries: dict[str, Entry]
+
+    def dumps(self) -> str:
+        return json.dumps(self, default=lambda data: base64.b64encode(data).decode())
+
+    @classmethod
+    def loads(cls, text: str) -> "Image":
+        code, memory, arrays, entries = json.loads(text)
+        return cls(
+            base64.b64decode(code),
+            base64.b64decode(memory),
+            [Slot(*slot) for slot in arrays],
+            {
+                name: Entry(symbol, [Slot(*slot) for slot in inputs], ranges)
+                for name, (symbol, inputs, ranges) in entries.items()
+            },
+        )
+
+
+def processor() -> str:
+    """All that object code depends on, beside its source."""
+    return f"{llvm.llvm_version_info} {llvm.get_process_triple()} {llvm.get_host_cpu_features().flatten()}"
+
+
+def target_machine() -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_default_triple().create_target_machine(
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
         cpu=llvm.get_host_cpu_name(),
         features=llvm.get_host_cpu_features().flatten(),
         opt=1,
         jit=True,
     )
-    module = llvm.parse_assembly(source)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_unrolling = False  # it triples the time to compile, and gains little
-    passes = llvm.create_pass_builder(machine, tuning)
-    passes.getModulePassManager().run(module, passes)
-    engine = llvm.create_mcjit_compiler(module, machine)
-    engine.finalize_object()
-    return engine
 
 
 class Machine:
@@ -46,6 +79,7 @@ class Machine:
     `entries` are the methods to call. Their integer parameters need ranged types, and their buffers
     a declaration on the stage: `self.inputs = {"advance": [Input(U8, 12)]}`. `record` lists the
     arrays that `stream` copies after each call, and `shared` any others that `view` must show.
+    `image` is that of an earlier machine with the same arguments, and saves compiling.
     """
 
     def __init__(
@@ -54,25 +88,20 @@ class Machine:
         entries: Sequence[str],
         record: Sequence[Memory] = (),
         shared: Sequence[Memory] = (),
+        image: Image | None = None,
     ) -> None:
-        self.program = compile_stage(stage, entries, [*record, *shared])
-        self.entries = dict(zip(entries, self.program.entries, strict=True))
-        self.recorded = [self.program.known[memory] for memory in record]
-        self.offsets, size = {}, 0
-        for buffer in self.program.buffers:
-            self.offsets[buffer] = size
-            size += -(-size_in_bytes(buffer) // 8) * 8
-        self.memory = np.zeros(size // 8 + 1, np.uint64).view(np.uint8)
-        for buffer in self.offsets:
-            if buffer.place in ("flash", "stored") and buffer.memory is not None:
-                self.view(buffer.memory)[:] = buffer.memory.values
-        printer = LlvmPrinter(self.offsets)
-        for function in self.program.functions:
-            printer.function(function)
-            if function.public and function.inputs and not function.parameters:
-                printer.stream(function, self.recorded)
+        if image is None:
+            from microear_codegen.compiler.assembler import assemble
+
+            image = assemble(stage, entries, record, shared)
+        self.image = image
+        self.slots = dict(zip((*record, *shared), image.arrays, strict=True))
+        self.recorded = image.arrays[: len(record)]
+        self.memory = np.frombuffer(image.memory, np.uint8).copy()
         with LLVM_LOCK:
-            self.code = assemble("\n".join(printer.lines))
+            self.code = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+            self.code.add_object_file(llvm.ObjectFileRef.from_data(image.code))
+            self.code.finalize_object()
         self.symbols: dict[str, Any] = {}
 
     def copy(self) -> "Machine":
@@ -82,9 +111,8 @@ class Machine:
         return twin
 
     def view(self, memory: Memory) -> NDArray[Any]:
-        buffer = self.program.known[memory]
-        start = self.offsets[buffer]
-        return self.memory[start : start + size_in_bytes(buffer)].view(storage(buffer).name)
+        slot = self.slots[memory]
+        return np.frombuffer(self.memory, slot.dtype, slot.length, slot.offset)
 
     def invoke(self, symbol: str, *arguments: Any) -> int:
         if symbol not in self.symbols:
@@ -97,36 +125,35 @@ class Machine:
         ]
         return self.symbols[symbol](*passed)
 
-    def checked_inputs(self, entry: str, arrays: Sequence[ArrayLike]) -> list[NDArray[Any]]:
+    @staticmethod
+    def checked(entry: Entry, arrays: Sequence[ArrayLike]) -> list[NDArray[Any]]:
         """The proofs of range hold only for inputs that are within theirs."""
         checked = []
-        for buffer, given in zip(self.entries[entry].inputs, arrays, strict=True):
-            values = np.asarray(given)
-            if values.size and (seen := Range(values.min(), values.max())) not in buffer.range:
-                raise SpecError(f"{buffer.name} must be within {buffer.range}, not {seen}")
-            checked.append(
-                np.ascontiguousarray(values, storage(buffer).name).reshape(-1, len(buffer))
-            )
+        for slot, given in zip(entry.inputs, arrays, strict=True):
+            values, allowed = np.asarray(given), Range(slot.low, slot.high)
+            if values.size and (seen := Range(values.min(), values.max())) not in allowed:
+                raise SpecError(f"{slot.name} must be within {allowed}, not {seen}")
+            checked.append(np.ascontiguousarray(values, slot.dtype).reshape(-1, slot.length))
         return checked
 
-    def call(self, entry: str, *arguments: Any) -> int:
+    def call(self, name: str, *arguments: Any) -> int:
         """Call once, with the entry's buffers and then its integers."""
-        function = self.entries[entry]
-        count = len(function.inputs)
-        limits = self.program.entries[function]
-        numbers = [limit.check(int(n)) for limit, n in zip(limits, arguments[count:], strict=True)]
-        buffers = [rows[0] for rows in self.checked_inputs(entry, arguments[:count])]
-        return self.invoke(f"spec.{function.name}", *buffers, *numbers)
+        entry = self.image.entries[name]
+        count = len(entry.inputs)
+        pairs = zip(entry.ranges, arguments[count:], strict=True)
+        numbers = [Range(*limits).check(int(number)) for limits, number in pairs]
+        buffers = [rows[0] for rows in self.checked(entry, arguments[:count])]
+        return self.invoke(f"spec.{entry.symbol}", *buffers, *numbers)
 
-    def stream(self, entry: str, *inputs: ArrayLike) -> list[NDArray[Any]]:
+    def stream(self, name: str, *inputs: ArrayLike) -> list[NDArray[Any]]:
         """Call once for each row. Returns the results, then each recorded array's rows."""
-        tables = self.checked_inputs(entry, inputs)
+        entry = self.image.entries[name]
+        tables = self.checked(entry, inputs)
         count = min(len(table) for table in tables)
         results = np.zeros(count, np.int32)
-        recorded = [
-            np.zeros((count, len(buffer)), storage(buffer).name) for buffer in self.recorded
-        ]
+        recorded = [np.zeros((count, slot.length), slot.dtype) for slot in self.recorded]
         if count:
-            symbol = f"stream.{self.entries[entry].name}"
-            self.invoke(symbol, ctypes.c_int64(count), results, *tables, *recorded)
+            self.invoke(
+                f"stream.{entry.symbol}", ctypes.c_int64(count), results, *tables, *recorded
+            )
         return [results, *recorded]

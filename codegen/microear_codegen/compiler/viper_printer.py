@@ -253,7 +253,8 @@ class ViperPrinter(PythonPrinter):
                 self.arena(buffer) == "ram"
                 and self.offsets.get(buffer, 0) + (index.value if index else 0) >= FAR_STORE
             ):
-                place = f"ptr32(({self.value(self.position(buffer, index))}) * 4 + int({self.base(buffer)}))"
+                position = self.operand("*", self.position(buffer, index), on_right=False)
+                place = f"ptr32({position} * 4 + int({self.base(buffer)}))"
                 return [f"{place}[0] = {self.value(value)}"]
             case Advance(pointer, elements):
                 name, bits = self.base(pointer), self.bits(pointer)

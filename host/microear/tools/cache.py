@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from microear.errors import MicroearError, MissingToolError
@@ -23,6 +22,8 @@ def cached(name: str, doing: str, make: Callable[[Path], object]) -> Path:
     folder = cache_folder() / name
     complete = folder / ".complete"
     if not complete.exists():
+        from filelock import FileLock  # slow to import
+
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not complete.exists():
