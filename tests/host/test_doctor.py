@@ -88,9 +88,9 @@ def first_updates(model, count):
 
 @pytest.mark.parametrize("gain", [1, 0.01])
 def test_the_computer_hears_words_loud_or_quiet(sound_card, word, demo_model, gain):
-    sound_card(word * gain)
+    sound_card(np.concatenate([np.zeros(1600), word * gain]))
     heard = [update.word for update in first_updates(demo_model, 33) if isinstance(update, Result)]
-    assert heard == ["three", "three"]
+    assert list(filter(None, heard)) == ["three", "three"]
 
 
 def test_a_muted_microphone_gives_advice_and_no_word(sound_card, demo_model):

@@ -22,6 +22,7 @@ HEALTH_SECONDS = 0.2
 SILENCE_SECONDS = 3
 LONGEST_BACKLOG_SECONDS = 60
 GAIN_MEMORY_SECONDS = 20
+DIGITAL_SILENCE = 1e-7  # a sound card starts with it, and it says nothing of the room
 
 
 def _sounddevice() -> ModuleType:
@@ -95,9 +96,11 @@ class LiveGain:
         seconds, mean = len(block) / self.rate, float(block.mean())
         offset = mean if self._offset is None else self._offset
         self._offset = offset + min(seconds, 1) * (mean - offset)
-        self._peaks.append(max(float(np.abs(block - offset).max()), 1e-9))
-        # Speech to come is taken to be 40 dB above the quietest moment.
-        loudest = max(*self._peaks, 100 * min(self._peaks))
+        if (peak := float(np.abs(block - offset).max())) < DIGITAL_SILENCE:
+            return audio.narrow(block - offset)
+        self._peaks.append(peak)
+        # Speech to come is taken to be 40 dB above the room's noise.
+        loudest = max(*self._peaks, 100 * float(np.percentile(self._peaks, 25)))
         wanted = float(np.clip(audio.TARGET_PEAK / loudest, 1, audio.MAX_GAIN))
         # Gain falls at once, but rises too slowly to change the shape of a word.
         self._gain = min(wanted, (self._gain or wanted) * 2 ** (seconds / 4))

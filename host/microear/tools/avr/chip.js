@@ -2,6 +2,7 @@
 // the four cycles of entering an interrupt. It also keeps account of where the cycles go.
 const avr = require("avr8js");
 const { attachAdc } = require("./adc");
+const { attachTimers } = require("./timers");
 
 const CLOCK = 16e6;
 const RAM_END = 0x8ff;
@@ -98,9 +99,7 @@ class Chip {
       for (const n of [0, 1]) if (!((cpu.data[EICRA] >> (2 * n)) & 3)) cpu.data[EIFR] &= ~(1 << n);
       return setMask(...values);
     };
-    for (const config of [avr.timer0Config, avr.timer1Config, avr.timer2Config]) {
-      new avr.AVRTimer(cpu, config);
-    }
+    attachTimers(cpu);
     new avr.AVREEPROM(cpu, this.eeprom);
     new avr.AVRWatchdog(cpu, avr.watchdogConfig, new avr.AVRClock(cpu, CLOCK));
     attachAdc(cpu, this.microphone, () => this.now);
