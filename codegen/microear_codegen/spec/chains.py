@@ -3,7 +3,7 @@
 from typing import Any
 
 from microear_codegen.language import (
-    I16,
+    I8,
     U16,
     Array,
     Range,
@@ -20,8 +20,9 @@ from microear_codegen.spec.surroundings import TICKS
 
 # A path is 16 bits: its score plus ZERO, above the tick at which it began. A score of 0 is dead.
 TICK_BITS = 6
-ZERO = 256
+ZERO = 192
 TOP = 1023
+BEAM = 48  # a path that falls this far below zero ends, which spares most states most frames
 SKIP_COST = 4
 MIN_STATES, MAX_STATES = 4, 40
 
@@ -58,7 +59,7 @@ class Chains(Stage):
         self.stored = Stored(self.slots * SLOT_BYTES)
         self.states = self.trained_states + self.slots * SLOT_STATES
         self.paths = Array(U16, self.states)
-        self.best_gain = variable(I16)  # of any state in this frame
+        self.best_gain = variable(I8)  # of any state in this frame
 
     def header(self, word: int, field: int) -> int:
         if self.slots > 0:
@@ -100,25 +101,21 @@ class Chains(Stage):
 
     def follow(self, word: int, first: int, count: int, tick: int) -> int:
         """Move one word's paths on by a frame; each may stay, step or skip. Returns the last."""
-        background = self.embedding.background
-        best = self.best_gain
         two_back = 0
-        one_back = (ZERO << TICK_BITS) + tick
+        one_back = ZERO * TICKS + tick
         path = 0
         for step in range(count):
             state = bounded(first + step, 0, self.states - 1)
             here = self.paths[state]
-            path = max(here, one_back)
-            if two_back > SKIP_COST << TICK_BITS:
-                path = max(path, two_back - (SKIP_COST << TICK_BITS))
-            if path >= TICKS:
-                gain = ((self.match(word, state, step) >> UNIT_BITS) + 1 - background) >> GAIN_BITS
-                best = max(best, gain)
-                path = (clamp((path >> TICK_BITS) + gain, 0, TOP) << TICK_BITS) + (
-                    path & (TICKS - 1)
-                )
-            self.paths[state] = path
+            path = max(here, one_back, max(two_back, SKIP_COST * TICKS) - SKIP_COST * TICKS)
             two_back = one_back
             one_back = here
-        self.best_gain = best
+            if path < (ZERO - BEAM) * TICKS:
+                path = 0
+            else:
+                match = self.match(word, state, step) >> (UNIT_BITS + GAIN_BITS)
+                gain = clamp(match - self.embedding.background, -128, 127)
+                self.best_gain = max(self.best_gain, gain)
+                path = min(path, (TOP - 127) * TICKS + (TICKS - 1)) + gain * TICKS
+            self.paths[state] = path
         return path

@@ -16,7 +16,7 @@ NONE, WAITING, REFUSED, REPORTED = range(4)
 OVERLAP = 6  # frames that two words in a row may share
 PATIENCE = 60  # frames after which a refusal is reported even though the sound goes on
 MAX_AGE = 100
-UTTERANCE = 12  # the least ideal score of a sound that is worth an event
+UTTERANCE = 22  # the least ideal score of a sound that is worth an event
 TIE = 2
 CLOSE_CALL = 12
 
@@ -29,7 +29,7 @@ class Decision(Stage):
         self.chains = chains
         self.surroundings = surroundings
         self.candidate = Candidate(policy.words)
-        self.verifier = Verifier(self.candidate, chains, surroundings, parameters)
+        self.verifier = Verifier(self.candidate, chains, surroundings)
         self.wait = parameters["wait"]
         # The odds that each trained word must beat, then those for all the slots.
         self.thresholds = Table(parameters["thresholds"])

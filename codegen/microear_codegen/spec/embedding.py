@@ -7,6 +7,7 @@ length says how sure it is, so a frame that noise has buried counts neither for 
 from typing import Any
 
 from microear_codegen.language import (
+    FLAG,
     I8,
     U8,
     Array,
@@ -23,6 +24,7 @@ BANDS = 12  # that the network knows; any other bank is mixed to these
 WIDTH = 24  # inputs to every neuron
 DIMENSIONS = 14
 DOUBT, SPEECH = DIMENSIONS, DIMENSIONS + 1  # the two outputs after the direction
+OUTPUTS = DIMENSIONS + 2
 WEIGHT_BITS = 6
 UNIT_BITS = 7  # a state is a direction of length 2 ** UNIT_BITS
 GAIN_BITS = 1  # dropped from each frame's score, so that a long word's total fits
@@ -47,7 +49,8 @@ def square_root(value: int) -> int:
 class Network(Stage):
     """Layers of WIDTH inputs each, which take turns in the two halves of `values`.
 
-    The first `remembering` neurons add a share of their own smoothed past to their output.
+    The embedding's neurons come first, and add a share of their own smoothed past to their output.
+    The verifier's follow.
     """
 
     def __init__(self, parameters: dict[str, Any]) -> None:
@@ -58,6 +61,9 @@ class Network(Stage):
         self.remembering = len(self.echoes)
         if len(self.weights) != WIDTH * self.neurons or self.weights.range not in I8:
             raise SpecError("the network's weights do not fit its neurons")
+        self.verifying = variable(
+            FLAG
+        )  # not an argument, so that both uses share one copy of `run`
         self.values = Array(I8, 2 * WIDTH)
         self.past = Array(I8, self.remembering)
 
@@ -65,17 +71,30 @@ class Network(Stage):
         for neuron in range(self.remembering):
             self.past[neuron] = 0
 
-    def layer(self, first: int, count: int, source: int, least: int) -> None:
-        """`count` neurons from `first` read the half at `source`, and write the other."""
-        for index in range(count):
-            neuron = min(first + index, self.neurons - 1)
+    def run(self) -> None:
+        """From the first half of `values` to the last layer, the only one with no ReLU."""
+        first = 0
+        stop = self.remembering
+        last_from = self.remembering - OUTPUTS
+        if self.verifying != 0:
+            first = self.remembering
+            stop = self.neurons
+            last_from = self.neurons - 1
+        source = 0
+        index = 0
+        for neuron in range(first, stop):
+            if index >= WIDTH or neuron == last_from:
+                source = WIDTH - source
+                index = 0
             total = dot(self.values, source, self.weights, neuron * WIDTH, WIDTH)
             value = clamp((total >> WEIGHT_BITS) + self.biases[neuron], -255, 255)
             if neuron < self.remembering:
                 past = self.past[neuron]
                 self.past[neuron] = (past + (value >> 1)) >> 1
                 value += past * self.echoes[neuron] >> 4
+            least = -127 if neuron >= last_from else 0
             self.values[WIDTH - source + index] = clamp(value, least, 127)
+            index += 1
 
 
 class Embedding(Stage):
@@ -94,7 +113,7 @@ class Embedding(Stage):
         self.peak = variable(U8)
         self.noise = variable(U8)  # the highest floor
         self.speech = variable(U8)  # the level of the speech in this frame, without the noise
-        self.background = variable(Range(-32, 287))  # what a state must score to gain anything
+        self.background = variable(Range(-16, 143))  # what a state must score to gain anything
         self.ideal_gain = variable(I8)  # of a state that points exactly this way
 
     def reset(self) -> None:
@@ -143,14 +162,12 @@ class Embedding(Stage):
 
     def advance(self, frame: Memory) -> None:
         loudest = self.prepare(frame)
-        for depth in range(self.hidden_layers + 1):
-            last = depth == self.hidden_layers
-            count = DIMENSIONS + 2 if last else WIDTH
-            self.network.layer(depth * WIDTH, count, (depth & 1) * WIDTH, -127 if last else 0)
+        self.network.verifying = 0
+        self.network.run()
         values = self.output
         energy = dot(self.network.values, values, self.network.values, values, DIMENSIONS)
         length = square_root(clamp(energy, 0, 65535))
         doubt = self.network.values[values + DOUBT] >> 2
-        self.background = (length * self.strictness >> 8) + doubt
-        self.ideal_gain = clamp((length - self.background) >> GAIN_BITS, -128, 127)
+        self.background = ((length * self.strictness >> 8) + doubt) >> GAIN_BITS
+        self.ideal_gain = clamp((length >> GAIN_BITS) - self.background, -128, 127)
         self.speech = loudest - clamp(16 - (self.network.values[values + SPEECH] >> 1), 0, 32)

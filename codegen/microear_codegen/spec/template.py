@@ -19,7 +19,6 @@ from microear_codegen.spec.enrolment import Enrolment
 from microear_codegen.spec.events import NO_WORD
 from microear_codegen.spec.filterbank import FilterBank
 from microear_codegen.spec.policy import Policy
-from microear_codegen.spec.primitives import clamp
 from microear_codegen.spec.recogniser import Recogniser
 from microear_codegen.spec.surroundings import TICKS, Surroundings, accumulate
 
@@ -75,8 +74,7 @@ class Templates(Policy):
             if score > -ZERO and self.surroundings.silence <= RECENT:
                 length = 2 * ((tick - path) & (TICKS - 1)) + (self.embedding.clock & 1)
                 self.decision.offer(word, score, length)
-        gain = clamp(self.chains.best_gain, -128, 127)
-        self.surroundings.free = accumulate(self.surroundings.free, gain)
+        self.surroundings.free = accumulate(self.surroundings.free, self.chains.best_gain)
 
     def advance(self, frame: Memory, meter: Memory) -> int:
         self.watch(meter)

@@ -1,7 +1,5 @@
 """Whether a match is a command: a small fitted rule over how well it fits and what surrounds it."""
 
-from typing import Any
-
 from microear_codegen.language import I8, U8, Range, Stage, Table, variable
 from microear_codegen.spec.chains import EXPECTED, EXPECTED_BITS, FRAMES, TOP, ZERO, Chains
 from microear_codegen.spec.embedding import WIDTH
@@ -52,14 +50,11 @@ class Verifier(Stage):
         candidate: Candidate,
         chains: Chains,
         surroundings: Surroundings,
-        parameters: dict[str, Any],
     ) -> None:
         self.candidate = candidate
         self.chains = chains
         self.surroundings = surroundings
         self.network = chains.embedding.network
-        self.hidden = parameters["hidden"]
-        self.first = self.network.neurons - self.hidden - 1
         self.peak = variable(U8)
 
     def put(self, index: int, value: int) -> None:
@@ -109,8 +104,8 @@ class Verifier(Stage):
         self.measure_surroundings(heeded_from)
 
     def weigh(self) -> int:
-        self.network.layer(self.first, self.hidden, 0, 0)
-        self.network.layer(self.first + self.hidden, 1, WIDTH, -127)
+        self.network.verifying = 1
+        self.network.run()
         return self.network.values[0]
 
     def odds(self, heeded_from: int) -> int:

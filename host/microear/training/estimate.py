@@ -11,7 +11,8 @@ from microear.evaluation.scoring import Tally, Verdict, judge, share
 from microear.recognition import result_from
 from microear.training.examples import Example
 from microear.training.rehearsal import Rehearsal
-from microear.training.templates import Template, fit_template, search, stacked, unit
+from microear.training.sharpening import fit_vocabulary
+from microear.training.templates import fit_template, search, stacked, unit
 from microear_codegen.design import BankDesign
 
 FOLDS = 5
@@ -28,12 +29,12 @@ def _fold(
     vocabulary: Vocabulary, states: Sequence[int], bank: BankDesign, fold: int
 ) -> list[tuple[str, Verdict]]:
     """A word with one take is always trained on, and never tested."""
-    templates, tested = [], []
-    for (word, examples), count in zip(vocabulary.items(), states, strict=True):
-        held = examples[fold::FOLDS] if len(examples) > 1 else []
-        templates.append(fit_template([e for e in examples if e not in held], count))
-        tested += [(word, example) for example in held]
-    recogniser, words = Rehearsal(templates, bank), list(vocabulary)
+    held = {
+        word: found[fold::FOLDS] if len(found) > 1 else [] for word, found in vocabulary.items()
+    }
+    kept = [[e for e in found if e not in held[word]] for word, found in vocabulary.items()]
+    tested = [(word, example) for word, examples in held.items() for example in examples]
+    recogniser, words = Rehearsal(fit_vocabulary(kept, states), bank), list(vocabulary)
     seconds = bank.frame_samples / bank.sample_rate
     verdicts = []
     for word, example in tested:
@@ -57,13 +58,13 @@ def cross_validate(
     return [verdict for fold in verdicts for verdict in fold]
 
 
-def alike_pairs(vocabulary: Vocabulary, templates: Sequence[Template]) -> list[tuple[str, str]]:
+def alike_pairs(vocabulary: Vocabulary, states: Sequence[int]) -> list[tuple[str, str]]:
     """Pairs in which each word's takes would nearly pass for the other, the closest first."""
     chosen = [examples[:TAKES_COMPARED] for examples in vocabulary.values()]
     clips = stacked([example.versions[0] for examples in chosen for example in examples])
     edges = np.cumsum([len(examples) for examples in chosen])[:-1]
     likeness = np.zeros((len(chosen), len(chosen)))
-    for row, template in zip(likeness, templates, strict=True):
+    for row, template in zip(likeness, map(fit_template, chosen, states), strict=True):
         scores = search(*clips, unit(template.directions.astype(np.float32)))[0]
         row[:] = [np.median(part) / max(template.expected, 1) for part in np.split(scores, edges)]
     both = np.triu(np.minimum(likeness, likeness.T), 1)
@@ -90,12 +91,12 @@ def _next_step(vocabulary: Vocabulary, verdicts: Sequence[Verdict], has_unknown:
 
 
 def findings(
-    vocabulary: Vocabulary, templates: Sequence[Template], bank: BankDesign, has_unknown: bool
+    vocabulary: Vocabulary, states: Sequence[int], bank: BankDesign, has_unknown: bool
 ) -> dict[str, Any]:
     """For a model's `info`. Its `notes` say the rest in sentences."""
-    named = cross_validate(vocabulary, [len(t.directions) for t in templates], bank)
+    named = cross_validate(vocabulary, states, bank)
     verdicts = [verdict for _, verdict in named]
-    tally, alike = Tally.of(verdicts), alike_pairs(vocabulary, templates)
+    tally, alike = Tally.of(verdicts), alike_pairs(vocabulary, states)
     mistakes = [v for v in verdicts if v.closest not in (None, v.word)]
     confused = Counter(tuple(sorted((v.word, str(v.closest)))) for v in mistakes).most_common()
     if tally.takes:

@@ -13,7 +13,7 @@ from microear.training.alignment import Floats, word_span
 from microear_codegen.compiler.native import Machine
 from microear_codegen.design import BankDesign, design_bank
 from microear_codegen.language import I16, U8, Array, Input, Memory, Stage
-from microear_codegen.spec.embedding import BANDS, DIMENSIONS, WIDTH, Embedding
+from microear_codegen.spec.embedding import BANDS, DIMENSIONS, GAIN_BITS, OUTPUTS, WIDTH, Embedding
 
 MIXING_ONE = 64
 
@@ -44,7 +44,7 @@ class Embedder(Stage):
     def advance(self, frame: Memory, marks: Memory) -> None:
         self.restart(marks)
         self.embedding.advance(frame)
-        self.extras[0] = self.embedding.background
+        self.extras[0] = (self.embedding.background << GAIN_BITS) + 1  # the search rounds down
         self.extras[1] = self.embedding.speech
 
 
@@ -82,7 +82,7 @@ def hear(bank: BankDesign, frames: NDArray) -> Heard:
 
 @cache
 def _preparer() -> Machine:
-    network = {"weights": [], "biases": [], "echoes": [0]}
+    network = {"weights": [], "biases": [], "echoes": [0] * OUTPUTS}
     stage = Embedder(BANDS, {"mixing": [], "network": network, "hidden_layers": 0, "strictness": 0})
     return Machine(stage, ["prepare"], [stage.embedding.network.values])
 

@@ -34,7 +34,6 @@ def parameters_of(
         **template_tables(templates),
         "slots": slots,
         "decision": {
-            "hidden": len(verifier["biases"]) - 1,
             "wait": max(round(WAIT_SECONDS * bank.sample_rate / bank.frame_samples), 2),
             "thresholds": [*(thresholds or [0] * len(templates)), 0],
         },

@@ -6,16 +6,17 @@ import numpy as np
 
 from microear.audio import to_samples, with_tail
 from microear.boards import Board
-from microear.datasets import Dataset, Take
+from microear.datasets import MAX_TAKE_SECONDS, Dataset, Take
 from microear.engine import frames_of
 from microear.errors import MicroearError
 from microear.model import Model
 from microear.progress import track
 from microear.training.estimate import Vocabulary, findings
-from microear.training.examples import example_of, training_noises, versions_for
+from microear.training.examples import Example, example_of, training_noises, versions_for
 from microear.training.parameters import parameters_of
 from microear.training.rehearsal import ODDS, WORD, Rehearsal
-from microear.training.templates import Template, fit_template, share_states, usual_length
+from microear.training.sharpening import fit_vocabulary
+from microear.training.templates import Template, share_states, usual_length
 from microear_codegen.blueprint import Blueprint
 from microear_codegen.design import BankDesign
 
@@ -25,7 +26,8 @@ STATES_A_WORD = 10  # on average, on a board with little RAM
 SMALL_RAM = 4096
 LEAST_BUDGET, SMALL_BUDGET = 100, 400
 IGNORED_SHARE = 98  # percent of the unknown sounds that a word's threshold is raised to refuse
-MAX_CAUTION = 16
+MAX_CAUTION = 12
+LONE_CAUTION = 8  # a word with no rivals has nothing to draw other speech away from it
 
 
 def state_budget(board: Board, words: int) -> int:
@@ -55,11 +57,21 @@ def vocabulary_of(dataset: Dataset, bank: BankDesign, seed: int) -> Vocabulary:
     return vocabulary
 
 
+def unknown_words(dataset: Dataset, bank: BankDesign) -> list[Example]:
+    """The word-sized sounds among those to ignore. Longer ones only raise the thresholds."""
+    random = np.random.default_rng(0)
+    takes = [take.audio for take in dataset.unknown if len(take.audio) and np.ptp(take.audio)]
+    short = [take for take in takes if len(take) < MAX_TAKE_SECONDS * bank.sample_rate]
+    examples = [example_of(take, bank, 1, [], random) for take in short[: 2 * MOST_TAKES]]
+    return [example for example in examples if example.length <= MAX_WORD_FRAMES]
+
+
 def thresholds_for(dataset: Dataset, templates: Sequence[Template], bank: BankDesign) -> list[int]:
     """Each word grows more cautious, up to a point, until it ignores the user's other sounds."""
     sounds = [take.audio for take in dataset.unknown] + dataset.noise
+    least = LONE_CAUTION if len(templates) == 1 else 0
     if not sounds:
-        return [0] * len(templates)
+        return [least] * len(templates)
     recogniser, rate = Rehearsal(templates, bank), bank.sample_rate
     judged = np.concatenate(
         [
@@ -71,7 +83,7 @@ def thresholds_for(dataset: Dataset, templates: Sequence[Template], bank: BankDe
     for word in range(len(templates)):
         odds = judged[judged[:, WORD] == word, ODDS]
         highest = np.percentile(odds, IGNORED_SHARE, method="higher") if len(odds) else 0
-        thresholds.append(int(np.clip(highest, 0, MAX_CAUTION)))
+        thresholds.append(int(np.clip(highest, least, least + MAX_CAUTION)))
     return thresholds
 
 
@@ -81,7 +93,7 @@ def train_templates(
     vocabulary = vocabulary_of(dataset, bank, seed)
     lengths = [usual_length(examples) for examples in vocabulary.values()]
     states = share_states(lengths, state_budget(board, len(lengths)))
-    templates = list(map(fit_template, vocabulary.values(), states))
+    templates = fit_vocabulary(list(vocabulary.values()), states, unknown_words(dataset, bank))
     parameters = parameters_of(templates, bank, thresholds_for(dataset, templates, bank), slots)
-    info = findings(vocabulary, templates, bank, bool(dataset.unknown)) if estimate else {}
+    info = findings(vocabulary, states, bank, bool(dataset.unknown)) if estimate else {}
     return Model(Blueprint("template", tuple(vocabulary), bank, parameters), info)

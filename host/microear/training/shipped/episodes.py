@@ -17,6 +17,7 @@ from microear.training.hearing import plain_span
 from microear.training.shipped.corpus import Corpus, trimmed
 from microear.training.shipped.scenes import Scenery, new_voice
 from microear_codegen.design import design_bank
+from microear_codegen.spec.embedding import LOWEST_LEVEL
 
 FRAMES = 80
 WORDS = 32
@@ -26,6 +27,9 @@ COMMANDS, CENSUS, SNIPPETS = range(3)
 SOURCE_SHARES = (0.36, 0.36, 0.28)
 VOICES = (5, 2, 2)
 NO_WORD = -1
+# Another day's take differs in these ways.
+PACE, SHIFT, TONE, WOBBLE, CUT = 0.16, 0.1, 2.0, 1.0, 0.1
+MILD = 0.2  # the share of queries that are as clean as a template
 
 
 class Clips(NamedTuple):
@@ -36,6 +40,7 @@ class Clips(NamedTuple):
     stop: NDArray
     word: NDArray
     source: NDArray
+    voice: NDArray
 
 
 class Episodes:
@@ -64,7 +69,10 @@ class Episodes:
                 for word, takes in new_voice(usable, random).items():
                     voice.append([len(rows) + VERSIONS * n for n in range(len(takes))])
                     for take in takes:
-                        rows += [(*clip, names[word], source) for clip in self._versions(take)]
+                        rows += [
+                            (*clip, names[word], source, voice[0][0])
+                            for clip in self._versions(take)
+                        ]
         self.noise = np.arange(3000) + len(rows)
         rows += [self._noise() for _ in self.noise]
         self.clips = Clips(*map(np.array, zip(*rows, strict=True)))
@@ -77,7 +85,7 @@ class Episodes:
     def _noise(self) -> tuple:
         noise = stretch_of(self.scenery.noises, FRAMES * self.bank.frame_samples, self.random)
         frames = self._frames(noise * decibels(self.random.uniform(-35, 0)) / np.abs(noise).max())
-        return frames, np.zeros(FRAMES, np.uint8), self.random.integers(40), 0, 0, NO_WORD, NO_WORD
+        return frames, np.zeros(FRAMES, np.uint8), self.random.integers(40), 0, 0, *[NO_WORD] * 3
 
     def _versions(self, take: Audio) -> list[tuple]:
         size, random = self.bank.frame_samples, self.random
@@ -102,7 +110,7 @@ class Episodes:
             for word in random.permutation(len(voice))[: 6 if source == SNIPPETS else 10]:
                 takes = random.permutation(voice[word])
                 templates.append(takes[0])
-                mild = len(takes) > 1 and random.random() < 0.15
+                mild = len(takes) > 1 and random.random() < MILD
                 queries.append(takes[-1] + (0 if mild else random.integers(1, VERSIONS)))
         return templates[:WORDS], [*queries[:WORDS], *random.choice(self.noise, NOISE_QUERIES)]
 
@@ -113,12 +121,18 @@ class Episodes:
         clips = Clips(*(column[templates + queries] for column in self.clips))
         alone = clips.source[WORDS:, None] == SNIPPETS  # the query is the template's own take
         pace = random.normal(0, 0.2, (len(queries), FRAMES // 5)).repeat(5, 1) * alone
-        pace = np.exp(pace + random.normal(0, 0.12, alone.shape))
+        pace = np.exp(pace + random.normal(0, PACE, alone.shape))
         times = np.rint(FRAMES - pace.cumsum(1))[:, ::-1].clip(0, FRAMES - 1).astype(int)
         frames = np.take_along_axis(clips.frames[WORDS:], times[..., None], 1)
         wobbles = self.wobbles[random.integers(len(self.wobbles), size=len(queries))]
-        clips.frames[WORDS:] = np.rint(frames + wobbles * np.where(alone, 3, 1)[..., None]).clip(0)
+        changed = frames + wobbles * np.where(alone, 3, WOBBLE)[..., None]
+        shifts = random.normal(0, SHIFT, (len(queries), 1, 1))
+        changed += np.gradient(changed, axis=2) * shifts
+        changed += TONE * self.wobbles[random.integers(len(self.wobbles), size=len(queries)), :1]
+        clips.frames[WORDS:] = np.where(frames > LOWEST_LEVEL, np.rint(changed).clip(0), frames)
         clips.speech[WORDS:] = np.take_along_axis(clips.speech[WORDS:], times, 1)
         for marks in (clips.begin, clips.start, clips.stop):
             marks[WORDS:] = (times < marks[WORDS:, None]).sum(1)
+        cut = np.flatnonzero(random.random(WORDS) < CUT) + WORDS  # trimmed a little too far
+        clips.begin[cut] = clips.start[cut] + random.integers(3, size=len(cut))
         return clips

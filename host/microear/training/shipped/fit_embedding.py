@@ -26,11 +26,12 @@ from microear_codegen.spec.embedding import (
     WIDTH,
 )
 
-HIDDEN_LAYERS = 3
+HIDDEN_LAYERS = 2
 ONE = 32  # the integer that stands for 1.0 inside the network
 LIMIT = 127 / (1 << WEIGHT_BITS)
 WINDOW = 52  # the last frames of a clip; those before only settle the noise floor
 MOST_STATES = 14
+STRANGER = 2.0  # taken off another speaker's words: telling voices apart is not the aim
 SHARPNESS = 0.15  # nats to a unit of score
 
 
@@ -74,8 +75,8 @@ class Network(nn.Module):
         }
 
 
-def scores_of(directions: Tensor, background: Tensor, clips: Clips) -> tuple[Tensor, Tensor]:
-    """(queries, templates) scores, and each template's number of states."""
+def scores_of(directions: Tensor, background: Tensor, clips: Clips) -> Tensor:
+    """(queries, templates)."""
     starts = (clips.start[:WORDS] - FRAMES + WINDOW).clip(0)
     stops = clips.stop[:WORDS] - FRAMES + WINDOW + 1
     states = np.array([min(states_for(n), MOST_STATES) for n in stops - starts])
@@ -91,7 +92,7 @@ def scores_of(directions: Tensor, background: Tensor, clips: Clips) -> tuple[Ten
     steps = torch.from_numpy(paths)
     along = (gains.gather(1, steps.clamp(min=0)[:, None])[:, 0] * (steps >= 0)).sum(0)
     scores = torch.from_numpy(totals) + along - along.detach()
-    return scores.view(len(queries), WORDS), torch.from_numpy(states)
+    return scores.view(len(queries), WORDS)
 
 
 def loss_of(network: Network, clips: Clips, random: np.random.Generator) -> Tensor:
@@ -104,25 +105,33 @@ def loss_of(network: Network, clips: Clips, random: np.random.Generator) -> Tens
     directions = outputs[..., :DIMENSIONS]
     length = (directions.square().sum(-1) + 1e-4).sqrt()
     background = network.strictness * length + outputs[..., DOUBT] / 4 + 400 * ~live
-    scores, states = scores_of(directions, background, clips)
+    scores = scores_of(directions, background, clips)
 
     same = torch.from_numpy(clips.word[WORDS:, None] == clips.word[:WORDS])
     own = torch.eye(*scores.shape, dtype=torch.bool)
-    rivals = scores.masked_fill(same & ~own, -1e4)[:WORDS]
-    closest = cross_entropy(rivals * SHARPNESS, torch.arange(WORDS))
-    odds = scores / states * network.verdict[0] / 4 + 2 * network.verdict[1]
+    voices = clips.voice[WORDS:, None]
+    handicap = STRANGER * torch.from_numpy((voices != clips.voice[:WORDS]) & (voices >= 0))
+    rivals = (scores * SHARPNESS - handicap).masked_fill(same & ~own, -1e4)[:WORDS]
+    closest = cross_entropy(rivals, torch.arange(WORDS))
+    spoken = torch.from_numpy(
+        (times >= clips.start[:, None] - 2) & (times <= clips.stop[:, None] + 2)
+    )
+    frames = torch.from_numpy(clips.stop - clips.start + 1)[:WORDS]
+    odds = scores / frames * network.verdict[0] / 2 + 2 * network.verdict[1]
     missed = softplus(-odds[own]).mean()
-    fooled = softplus(odds.masked_fill(same, -30).logsumexp(1) - 1).mean()
+    fooled = softplus((odds - handicap).masked_fill(same, -30).logsumexp(1) - 1).mean()
 
     level = torch.from_numpy(clips.frames[:, -WINDOW:].max(2)).float()
     under = (level - torch.from_numpy(clips.speech[:, -WINDOW:])).clamp(0, 32)
     error = smooth_l1_loss(outputs[..., SPEECH] / ONE, 1 - under / 16, reduction="none", beta=0.5)
     speech = (error * live * (level > LOWEST_LEVEL + 8)).mean()
     # Outside a word nothing may gain, or paths would linger there and delay the answer.
-    outside = (times < clips.start[:, None] - 2) | (times > clips.stop[:, None] + 2)
-    idle = torch.from_numpy(outside) & live & ((under > 16) | (level < LOWEST_LEVEL + 8))
+    idle = ~spoken & live & ((under > 16) | (level < LOWEST_LEVEL + 8))
     lingering = ((length - background + 2).relu() * idle).mean()
-    return closest + missed + fooled + speech + 0.15 * lingering
+    # Directions that use every dimension alike keep more of what other words will need.
+    units = normalize(directions[spoken & live & (under < 8)], dim=-1)
+    crowding = (units.T @ units * DIMENSIONS / len(units) - torch.eye(DIMENSIONS)).square().mean()
+    return closest + missed + fooled + crowding + speech + 0.15 * lingering
 
 
 def fit(episodes: Episodes, steps: int) -> Network:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soxr
 import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -17,12 +18,12 @@ from microear.degradations import rms, stretch_of
 from microear.engine import frames_of
 from microear.progress import track
 from microear.training import augment, rehearsal, shipped
-from microear.training.alignment import states_for
 from microear.training.examples import example_of
 from microear.training.rehearsal import AGE, LENGTH, WORD, Rehearsal
+from microear.training.sharpening import fit_vocabulary
 from microear.training.shipped.corpus import Corpus, Speaker, trimmed
 from microear.training.shipped.scenes import Scenery, new_voice
-from microear.training.templates import fit_template, usual_length
+from microear.training.templates import share_states, usual_length
 from microear_codegen.design import design_bank
 from microear_codegen.spec.embedding import WEIGHT_BITS, WIDTH
 
@@ -32,7 +33,7 @@ ONE = 32
 STEPS_PER_NAT = 8
 COMMAND, OTHER_WORD, SPEECH, NOISE = range(4)
 # How much each kind of example counts in all. Speech goes on for hours, so its errors cost most.
-WEIGHTS = np.array([1, 0.5, 60, 2])
+WEIGHTS = np.array([1, 0.3, 200, 4])
 STREAM_SECONDS = 20
 BANK = design_bank()
 
@@ -51,7 +52,7 @@ def with_phrases(speaker: Speaker, random: Generator) -> Speaker:
 class Trials:
     def __init__(self, corpus: Corpus, random: Generator) -> None:
         self.random = random
-        self.scenery = Scenery(corpus.varied_noises(random), corpus.sentences(), random)
+        self.scenery = Scenery(corpus.varied_noises(random), corpus.sentences(), random, 0.3)
         commands = [
             {word: [trimmed(take, random) for take in takes] for word, takes in speaker.items()}
             for speaker in corpus.commands()
@@ -60,15 +61,16 @@ class Trials:
             {word: [take for take in takes if len(take) > 1500][:8] for word, takes in s.items()}
             for s in commands * 5 + corpus.census_words()
         ]
-        talk = corpus.sentences() + corpus.readings() * 20
+        talk = corpus.sentences() + corpus.readings() * 40
         self.streams = [
             (kind, *self._stream(sounds))
-            for kind, sounds, count in ((SPEECH, talk, 500), (NOISE, self.scenery.noises, 100))
+            for kind, sounds, count in ((SPEECH, talk, 1000), (NOISE, self.scenery.noises, 100))
             for _ in range(count)
         ]
 
     def _stream(self, sounds: list[Audio]) -> tuple[NDArray, NDArray]:
         sound = stretch_of(sounds, STREAM_SECONDS * RATE, self.random)
+        sound = soxr.resample(sound, RATE, RATE * self.random.uniform(0.8, 1.25), "LQ")
         sound = augment.filtered(sound, RATE, augment.colour(self.random, 2, 6))
         sound *= self.random.uniform(0.1, 1) / np.abs(sound).max()
         return frames_of(BANK, narrow(sound))
@@ -77,7 +79,7 @@ class Trials:
         """The take's frames and meters, and its middle frame."""
         random = self.random
         before = np.zeros(round(random.choice([0.5, 2.5]) * RATE), np.float32)
-        if random.random() < 0.15:  # a word that was not recognised, and then another try
+        if random.random() < 0.06:  # a word that was not recognised, and then another try
             gap = round(random.uniform(0.6, 2) * RATE)
             before = np.pad(earlier, (RATE // 2, gap))
         speech = np.pad(np.concatenate([before, take]), (0, RATE // 2))
@@ -98,12 +100,14 @@ class Trials:
         # Words with more takes are preferred, since users bring more than these corpora have.
         repeated.sort(key=lambda word: -len(voice[word]) * random.uniform(0.3, 1))
         words = repeated[: min(random.choice([1, 3, 6, ROOM, ROOM]), len(repeated) - 1)]
-        templates = []
-        for word in words:
-            takes = voice[word][1:]
-            examples = [example_of(take, BANK, 4, self.scenery.noises, random) for take in takes]
-            templates.append(fit_template(examples, states_for(usual_length(examples))))
-        recogniser = Rehearsal(templates, BANK, ROOM)
+        examples = [
+            [example_of(take, BANK, 4, self.scenery.noises, random) for take in voice[word][1:]]
+            for word in words
+        ]
+        states = share_states(list(map(usual_length, examples)), 10 * ROOM)
+        recogniser = Rehearsal(fit_vocabulary(examples, states), BANK, ROOM)
+        # Each word's first take was kept back. It is said on another day.
+        voice = new_voice({word: takes[:1] for word, takes in voice.items()}, random, 0.4)
         others = [word for word in random.permutation(list(voice)) if word not in words]
         for word in words * 4 + others[:6] * 2:
             *clip, middle = self._scene(voice[word][0], voice[others[0]][0])
@@ -112,7 +116,7 @@ class Trials:
             inside = (ends - judged[:, LENGTH] <= middle) & (middle <= ends + 2)
             for row in judged[inside][-1:]:
                 yield COMMAND if words[row[WORD]] == word else OTHER_WORD, row[:WIDTH]
-        for number in random.integers(len(self.streams), size=25):
+        for number in random.integers(len(self.streams), size=50):
             kind, frames, meters = self.streams[number]
             yield from ((kind, row[:WIDTH]) for row in recogniser.hear(frames, meters).judged)
 
@@ -133,7 +137,7 @@ def fit(kinds: NDArray, measures: NDArray, steps: int = 6000) -> dict[str, Any]:
     for _ in range(steps):
         loss = torch.zeros(())
         for kind, rows in enumerate(members):
-            odds = odds_of(rows[torch.randint(len(rows), (4096 if kind == SPEECH else 512,))])
+            odds = odds_of(rows[torch.randint(len(rows), (8192 if kind == SPEECH else 512,))])
             loss = loss + WEIGHTS[kind] * nn.functional.softplus(odds * (1 if kind else -1)).mean()
         optimiser.zero_grad()
         loss.backward()
@@ -159,7 +163,7 @@ def gather(trials: Trials, vocabularies: int) -> tuple[NDArray, NDArray]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public recordings")
-    parser.add_argument("--vocabularies", type=int, default=1500)
+    parser.add_argument("--vocabularies", type=int, default=1400)
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)

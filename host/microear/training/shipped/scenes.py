@@ -13,12 +13,13 @@ from microear.training import augment
 from microear.training.augment import decibels
 from microear.training.shipped.corpus import Speaker
 
+NOISY = 0.75  # the share of scenes with any noise at all
 FADE = np.linspace(0, 1, 60, dtype=np.float32)
 
 
-def new_voice(speaker: Speaker, random: Generator) -> Speaker:
+def new_voice(speaker: Speaker, random: Generator, change: float = 1) -> Speaker:
     """All of a speaker's takes, with one change of speed and tone."""
-    speed, tone = random.uniform(0.87, 1.15), augment.colour(random, 3, 8)
+    speed, tone = random.uniform(0.87, 1.15) ** change, augment.colour(random, 3, 8) ** change
 
     def changed(take: Audio) -> Audio:
         rate = RATE * speed * random.uniform(0.98, 1.02)
@@ -42,6 +43,7 @@ class Scenery:
     noises: list[Audio]
     talk: list[Audio]
     random: Generator
+    talk_share: float = 0.12
 
     def _under(self, sounds: list[Audio], length: int, level: float, *db: float) -> Audio:
         sound = stretch_of(sounds, length, self.random)
@@ -55,9 +57,9 @@ class Scenery:
         choice, noise = random.random(), np.zeros(length, np.float32)
         if harsh and choice < 0.45:
             noise = self._under(self.noises, length, level, 5, 24)
-        elif harsh and choice < 0.57:
+        elif harsh and choice < 0.45 + self.talk_share:
             speech = speech + self._under(self.talk, length, level, 11, 22)
-        elif choice < 0.75:
+        elif choice < NOISY:
             noise = self._under(self.noises, length, level, 26, 50)
         both = np.stack([speech + noise, speech])
         if harsh and random.random() < 0.5:
@@ -72,4 +74,4 @@ class Scenery:
             both[0] += (
                 random.standard_normal(length, np.float32) * random.uniform(0.3, 2.5) / MIDPOINT
             )
-        return Scene(both[0], both[1], choice >= 0.75)
+        return Scene(both[0], both[1], choice >= NOISY)
