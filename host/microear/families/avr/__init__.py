@@ -24,10 +24,12 @@ from microear_codegen.generator import default_block
 __all__ = ["SETTINGS", "deploy", "emulate", "files", "size"]
 
 # The tests hold these to what the compiler and the simulator find.
-STACK_BYTES = 100
+STACK_BYTES = 84
 RUNTIME_RAM_BYTES = 50
 RUNTIME_FLASH_BYTES = 2900
 FLASH_BYTES_AN_OPERATION = 3
+
+SPARE_BYTES = 32  # of RAM, for a compiler or a model that needs more stack
 
 
 def files(model: Model, board: Board, settings: Mapping[str, str]) -> dict[str, str | bytes]:
@@ -60,7 +62,7 @@ def _check_fit(board: Board, flash_bytes: int, ram_bytes: int) -> None:
 
 def build_monitor(library: Sources, board: Board) -> Firmware:
     firmware = compile_program(monitor_sources(library), ["-mrelax"])
-    _check_fit(board, firmware.flash_bytes, firmware.static_bytes + STACK_BYTES)
+    _check_fit(board, firmware.flash_bytes, firmware.static_bytes + STACK_BYTES + SPARE_BYTES)
     return firmware
 
 
