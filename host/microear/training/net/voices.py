@@ -56,7 +56,7 @@ class Voices:
         return self.room_spectra[key]
 
     def copies(
-        self, audio: Audio, label: int, count: int, speeds: tuple[float, float] | None = None
+        self, audio: Audio, label: int, count: int, speeds: tuple[float, float] = SPEEDS
     ) -> Iterator[Sound]:
         hop, rate = self.bank.frame_samples, self.bank.sample_rate
         audio = audio - audio.mean()
@@ -66,7 +66,8 @@ class Voices:
         audio = np.pad(audio[first : end + round(MARGIN_SECONDS * rate)], (hop, 0))
         size = fft.next_fast_len(-(-(len(audio) + round(TAIL_SECONDS * rate)) // 512)) * 512
         spectrum = fft.rfft(audio, size)
-        for speed in np.exp(self.random.uniform(*np.log(speeds or SPEEDS), count)):
+        slowest, fastest = np.log(speeds)
+        for speed in np.exp(self.random.uniform(slowest, fastest, count)):
             length = fft.next_fast_len(round(size / speed / 32 - 0.5)) * 32
             bins = min(size, length) // 2 + 1
             colour = self.microphones[self.random.integers(MICROPHONES)]
