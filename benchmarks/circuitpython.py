@@ -1,6 +1,6 @@
 """Recording on a trigger: how often it gives the streaming recogniser's word, and how late.
 
-python benchmarks/circuitpython.py DATA
+python benchmarks/circuitpython.py DATA [--pdm]
 """
 
 import argparse
@@ -46,20 +46,27 @@ for start in range(0, len(DATA), {size}):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--pdm", action="store_true", help="also through a PDM microphone")
+    args = parser.parse_args()
+    data = args.data
     model = own_voice_model(data)
     paths = paths_of(data, range(15, 35))
     clips = [words_a_second_apart([path]) for path in paths]
     cost = open_target("circuitpython", model).measure(clips[0])
     slowness = (cost.cpu_percent or 0) / 100
-    filtering = (cost.cycles_per_band_sample or 0) * 12 * model.sample_rate / (cost.clock_hz or 1)
+    filtering = (
+        (cost.cycles_per_band_sample or 0)
+        * len(model.blueprint.bank.bands)
+        * model.sample_rate
+        / (cost.clock_hz or 1)
+    )
     print(f"A second of audio takes {slowness:.1f} s, of which {filtering:.1f} s is filtering.")
     print(f"Blinka: {open_target('blinka', model).measure(np.concatenate(clips[:10]))}")
 
     engine = Engine(model.blueprint)
     streamed = [[r.word for r in results(model, engine.run(clip)) if r.word] for clip in clips]
     script = device_source("harness/stand_in_audio.py") + LISTEN.format(size=clips[0].nbytes)
-    for microphone in ("adc", "pdm"):
+    for microphone in ("adc", "pdm")[: 1 + args.pdm]:
         files = circuitpython.library(model, BOARDS["circuitpython"], {"microphone": microphone})
         output = unix_micropython.run_script(script, files, np.concatenate(clips).tobytes())
         heard = [json.loads(line) for line in output.splitlines()]

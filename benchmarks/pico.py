@@ -16,8 +16,10 @@ from microear.engine import Engine
 from microear.families import micropython
 from microear.model import Model
 from microear.targets import open_target
-from microear.targets.rp2040 import Pico
-from microear.tools.pico_emulator import BUSY_CYCLES, SAMPLES_DELIVERED, run_script
+from microear.targets.base import Cost
+from microear.targets.machine_code import MachineCode
+from microear.targets.rp2040 import measure_on_pico
+from microear.tools.pico_emulator import BUSY_CYCLES, CLOCK_HZ, SAMPLES_DELIVERED, run_script
 from microear.trace import Samples
 from microear_codegen.spec.events import ACCEPTED
 
@@ -100,30 +102,34 @@ def plain_cycles(model: Model, samples: Samples) -> float:
 
 def costs(model: Model, samples: Samples) -> None:
     plain = plain_cycles(model, samples)
-    print(
-        f"{'':32}{'cycles':>8}{'ratio':>7}{'CPU %':>7}{'worst ms':>10}{'heap B':>9}{'flash B':>9}"
-    )
-    print(f"{'a plain viper loop':32}{plain:8.1f}")
-    targets = {
-        "pico, as deployed": open_target("pico", model),
-        "pico, format=mpy": Pico("pico", model, None, {"format": "mpy"}),
-        **{f"{n}, estimated": open_target(n, model) for n in ("pico2", "esp32", "esp32c3")},
-    }
-    for title, target in targets.items():
-        cost = target.measure(samples)
-        cycles = cost.cycles_per_band_sample or 0
-        ratio = f"{plain / cycles:7.1f}" if cost.method == "emulated" else " " * 7
+    print(f"a plain viper loop: {plain:.1f} cycles per band and sample")
+    band_samples = len(model.blueprint.bank.bands) * model.blueprint.bank.frame_samples
+    for form in ("auto", "mpy"):
+        files = micropython.library(model, PICO, {"format": form})
+        figures = measure_on_pico("replaying(DATA)", files, samples)
+        cycles = np.mean(figures["filtering"]) / band_samples
+        cpu = np.mean(figures["steps"]) / model.frame_seconds / CLOCK_HZ
         print(
-            f"{title:32}{cycles:8.1f}{ratio}{cost.cpu_percent:7.1f}{cost.worst_frame_ms:10.2f}"
-            f"{cost.ram_bytes:9,}{cost.flash_bytes:9,}"
-            + (f"  {cost.overruns} overruns" if cost.overruns else "")
+            f"format={form}: {cycles:.1f} cycles per band and sample, {plain / cycles:.1f} times "
+            f"as fast; the recogniser alone takes {cpu:.1%} of the CPU"
         )
+    for name in ("pico", "pico2", "esp32", "esp32c3"):
+        show(name, open_target(name, model).measure(samples))
+    show("pico, as machine code", MachineCode("pico", model, None).measure(samples))
     for chip in ("adc", "inmp441", "sph0645"):
         audio = np.repeat(samples, 2) if chip == "sph0645" else samples
-        script = MONITOR.format(samples=len(audio) * (1 if chip == "adc" else 0.5), **REGISTERS)
+        script = MONITOR.format(samples=len(audio) // (1 if chip == "adc" else 3), **REGISTERS)
         files = micropython.library(model, PICO, {"microphone": chip})
         cpu, heap = json.loads(run_script(script, files, audio=audio).splitlines()[-1])
-        print(f"{'pico, monitor, ' + chip:47}{cpu:7.1f}{heap:19,}")
+        print(f"pico, answering `listen`, {chip}: {cpu:.1f}% CPU, heap {heap:,} B")
+
+
+def show(title: str, cost: Cost) -> None:
+    print(
+        f"{title} ({cost.method}): {cost.cycles_per_band_sample:.1f} cycles, "
+        f"{cost.cpu_percent:.1f}% CPU, worst frame {cost.worst_frame_ms:.2f} ms, "
+        f"heap {cost.ram_bytes:,} B, flash {cost.flash_bytes:,} B, overruns {cost.overruns}"
+    )
 
 
 def soak(model: Model, samples: Samples, minutes: float) -> None:
@@ -152,7 +158,7 @@ def main() -> None:
     if args.soak:
         soak(model, words_a_second_apart(paths), args.soak)
     else:
-        costs(model, words_a_second_apart(paths[:4]))
+        costs(model, words_a_second_apart(paths[:3])[: 3 * model.sample_rate])
 
 
 if __name__ == "__main__":

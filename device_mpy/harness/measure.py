@@ -12,6 +12,7 @@ if False:  # for type checkers; a board has no `typing`
     from typing import Any
 
 BUSY_CYCLES = SAMPLES_DELIVERED = LONGEST_AWAKE = 0
+FILTERED_BLOCKS = 4  # filtering costs the same whatever is heard
 
 
 def heap_in_use() -> int:
@@ -33,14 +34,14 @@ def cycles_of(work: "Callable[[array[int]], object]", data: bytes) -> "list[int]
 
 
 def filtering(data: bytes) -> "list[int]":
-    from microear_model import bank_finish, bank_push, reset
+    from microear_model import BLOCK, bank_finish, bank_push, reset
 
     def work(block: "array[int]") -> None:
         bank_push(block)
         bank_finish()
 
     reset()
-    return cycles_of(work, data)
+    return cycles_of(work, data[: 2 * BLOCK * FILTERED_BLOCKS])
 
 
 def listen(ear: "Any", counter: int, until: int) -> None:
@@ -70,7 +71,7 @@ def listening(data: bytes, samples: int) -> None:
 
 
 def replaying(data: bytes) -> None:
-    """The recogniser alone, for code that is too slow to listen."""
+    """The recogniser alone, with no microphone."""
     heap = heap_in_use()
     import microear_model as model
 

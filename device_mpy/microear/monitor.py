@@ -65,15 +65,16 @@ class Monitor:
             self.serve()
 
     def serve(self) -> None:
-        """Take one block or sleep until there is one, and answer the host if it has spoken."""
+        """Take a block, sleep until the next, and answer the host if it has spoken."""
         ear = self.ear
         block = ear.microphone.read() if ear.listening else None
-        if block is None:
+        if block is not None:
+            self.hear(block)
+        if block is None or ear.microphone.caught_up:
             began = ticks_us()
             spoken_to = wire.wait_for_input(ear.wait_ms())
             self.asleep_us += ticks_diff(ticks_us(), began)
         else:
-            self.hear(block)
             spoken_to = self.blocks & 7 == 0 and wire.wait_for_input(0)
         if spoken_to:
             self.answer()

@@ -6,7 +6,8 @@ from microear.families import micropython
 from microear.tools import unix_micropython
 
 PICO = BOARDS["pico"]
-LIMITS = {"cycles_per_band_sample": 36, "cpu_percent": 8, "ram_bytes": 32 * 1024}
+# A few percent above what the demo's model takes, and within the limits of 36, 10% and 32 KB.
+LIMITS = {"cycles_per_band_sample": 34.5, "cpu_percent": 9, "ram_bytes": 32 * 1024}
 
 # For scripts: a microphone that plays DATA, `chunk` blocks to each poll.
 PLAYER = """

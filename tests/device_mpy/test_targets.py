@@ -94,7 +94,8 @@ def test_any_word_stays_text(demo_model):
 def test_the_compacted_model_agrees_and_keeps_only_what_is_asked_for(demo_model, speech, tmp_path):
     source = model_source(demo_model, viper=True)
     short = compact(source, {"reset", "step", "frame", "scores", "event"})
-    assert len(short) < 0.7 * len(source)
+    assert "_MATCHER" in source
+    assert "_MATCHER" not in short
     assert "def feed" not in short
     (tmp_path / "microear_model.py").write_text(short, "utf-8")
     assert_agrees(open_target("pico2", demo_model, tmp_path), demo_model, [speech])

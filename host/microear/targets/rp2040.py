@@ -17,8 +17,6 @@ from microear.tools import pico_emulator
 from microear.tools.pico_emulator import BUSY_CYCLES, CLOCK_HZ, LONGEST_AWAKE, SAMPLES_DELIVERED
 from microear.trace import Samples
 
-FILTERED_FRAMES = 10  # filtering costs the same whatever is heard
-
 
 def measure_on_pico(
     call: str, files: Mapping[str, str | bytes], data: Samples, audio: Samples | None = None
@@ -30,20 +28,16 @@ def measure_on_pico(
 
 
 class Pico(ScriptedTarget):
-    def __init__(
-        self, name: str, model: Model, code: Path | None, settings: dict[str, str] | None = None
-    ) -> None:
+    def __init__(self, name: str, model: Model, code: Path | None) -> None:
         super().__init__(name, model)
-        self.files = (
-            built_files(code) if code else micropython.library(model, BOARDS[name], settings or {})
-        )
+        self.files = built_files(code) if code else micropython.library(model, BOARDS[name], {})
 
     def execute(self, script: str, data: bytes) -> str:
         model_only = {path: content for path, content in self.files.items() if "/" not in path}
         return pico_emulator.run_script(script, model_only, data)
 
     def measure(self, samples: Samples) -> Cost:
-        filtered = loudest_frames(self.model, samples, FILTERED_FRAMES)
+        filtered = loudest_frames(self.model, samples, 10)
         # One frame more, so that the last is processed before the count ends.
         call = f"listening(DATA, {len(samples) + self.frame_samples})"
         figures = measure_on_pico(call, self.files, filtered, samples)
