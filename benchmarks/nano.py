@@ -27,12 +27,12 @@ from microear.training import train
 SPEAKER = "jackson"
 SKETCH = """
 #include <MicroEar.h>
-#include <avr/sleep.h>
 MicroEar ear;
 void setup() { ear.begin(); }
 void loop() {
   if (ear.poll()) digitalWrite(LED_BUILTIN, ear.is(0));
-  sleep_mode();
+  loop_until_bit_is_set(GPIOR0, MICROEAR_WAKE_BIT);  // spare time, until the next block
+  GPIOR0 = 0;
 }
 """
 

@@ -21,7 +21,7 @@ def host_trace(demo_model, speech):
 
 @pytest.fixture(scope="session")
 def monitor(demo_model):
-    return avr.build_monitor(avr.files(demo_model, NANO, {}), NANO)
+    return avr.build_monitor(demo_model, NANO, avr.files(demo_model, NANO, {}))
 
 
 @pytest.fixture(scope="session")

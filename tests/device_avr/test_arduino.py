@@ -13,7 +13,6 @@ from tests.device_avr.support import LIMITS, NANO, SPOKEN, STRICT, event_rows
 LED = "B5"
 PRINTING = """
 #include <MicroEar.h>
-#include <avr/sleep.h>
 MicroEar ear;
 void report() { if (ear.poll()) Serial.println(ear.text()); }
 void setup() { Serial.begin(115200); ear.begin(); }
@@ -73,13 +72,13 @@ def test_the_monitor_example_gives_the_hosts_events(sketch, speech, host_trace):
 def test_a_sketch_stays_within_the_limits(sketch, speech, host_trace):
     text = """
     #include <MicroEar.h>
-    #include <avr/sleep.h>
     MicroEar ear;
     volatile int scores;
     void setup() { ear.begin(); }
     void loop() {
       if (ear.poll()) scores += ear.score();
-      sleep_mode();  // until the next interrupt, so that the simulator sees the spare time
+      loop_until_bit_is_set(GPIOR0, MICROEAR_WAKE_BIT);  // spare time, until the next block
+      GPIOR0 = 0;
     }
     """
     firmware = sketch("Idle", text)

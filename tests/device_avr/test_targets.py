@@ -65,9 +65,7 @@ def cost(demo_model, speech):
 
 
 def test_ten_words_stay_within_the_limits(cost):
-    assert {name: min(getattr(cost, name), limit) for name, limit in LIMITS.items()} == {
-        name: getattr(cost, name) for name in LIMITS
-    }
+    assert not {n: getattr(cost, n) for n, limit in LIMITS.items() if getattr(cost, n) > limit}
     assert 20 < cost.cycles_per_band_sample <= 36
     assert cost.overruns == 0
 

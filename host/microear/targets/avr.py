@@ -38,7 +38,7 @@ class SimulatedAvr(Target):
         library: Sources = avr.files(model, self.board, {})
         if code is not None:
             library = read_code(code, avr.monitor_sources(library), name)
-        self.firmware = avr.build_monitor(library, self.board)
+        self.firmware = avr.build_monitor(model, self.board, library)
 
     def run(self, clips: Sequence[Samples]) -> list[Trace]:
         lines = []

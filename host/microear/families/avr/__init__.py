@@ -60,8 +60,12 @@ def _check_fit(board: Board, flash_bytes: int, ram_bytes: int) -> None:
             )
 
 
-def build_monitor(library: Sources, board: Board) -> Firmware:
-    firmware = compile_program(monitor_sources(library), ["-mrelax"])
+def build_monitor(model: Model, board: Board, library: Sources) -> Firmware:
+    try:
+        firmware = compile_program(monitor_sources(library), ["-mrelax"])
+    except MicroearError:
+        _check_fit(board, *estimate(model))  # avr-gcc refuses a huge table with no word of a remedy
+        raise
     _check_fit(board, firmware.flash_bytes, firmware.static_bytes + STACK_BYTES + SPARE_BYTES)
     return firmware
 
@@ -75,12 +79,11 @@ def estimate(model: Model) -> tuple[int, int]:
 
 
 def size(model: Model, board: Board) -> tuple[int, int, str]:
-    flash_bytes, ram_bytes = estimate(model)
-    # avr-gcc refuses an array of over 32 KB with no word of the remedy.
-    if installed(GCC) is None or flash_bytes > 36_000 or ram_bytes > 32_000:
+    if installed(GCC) is None:
+        flash_bytes, ram_bytes = estimate(model)
         _check_fit(board, flash_bytes, ram_bytes)
         return flash_bytes, ram_bytes, "estimated, because avr-gcc is not installed"
-    firmware = build_monitor(files(model, board, {}), board)
+    firmware = build_monitor(model, board, files(model, board, {}))
     how = f"the firmware that `deploy` installs, built by avr-gcc, with {STACK_BYTES} B of stack"
     return firmware.flash_bytes, firmware.static_bytes + STACK_BYTES, how
 
@@ -90,7 +93,7 @@ def deploy(model: Model, board: Board, port: str | None, settings: Mapping[str, 
     port = port or find_port(board)
     open_port(port).close()  # a wrong port is reported before any tool is fetched
     locate(AVRDUDE)
-    firmware = build_monitor(library, board)
+    firmware = build_monitor(model, board, library)
     bootloader = find_bootloader(port)
     note(f"Uploading {firmware.flash_bytes:,} B to {port}")
     upload(firmware, port, bootloader)
