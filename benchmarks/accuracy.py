@@ -188,7 +188,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     for section in args.sections or SECTIONS:
-        rows = defaultdict(list)
+        rows: dict[str, list] = defaultdict(list)
         jobs = (delayed(measure)(section, args.data, speaker) for speaker in SPEAKERS)
         for name, values in itertools.chain(*Parallel(args.jobs)(jobs)):
             rows[name] += values

@@ -106,8 +106,9 @@ class Decision(Stage):
                 return 1
         if self.stage == REFUSED and (self.surroundings.silence >= self.wait or age >= PATIENCE):
             self.stage = REPORTED
+            heard = max(self.candidate.ideal, self.surroundings.ideal)
             self.surroundings.forget(TICKS)
-            if self.candidate.ideal >= UTTERANCE:
+            if heard >= UTTERANCE:
                 self.policy.report(
                     self.candidate.word,
                     self.reason,

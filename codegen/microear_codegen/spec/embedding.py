@@ -111,6 +111,7 @@ class Embedding(Stage):
         self.clock = variable(Range(0, 127))
         self.youth = variable(Range(0, YOUTH))
         self.peak = variable(U8)
+        self.rise = variable(Range(0, 32))  # of the peak, in this frame
         self.noise = variable(U8)  # the highest floor
         self.speech = variable(U8)  # the level of the speech in this frame, without the noise
         self.background = variable(Range(-16, 143))  # what a state must score to gain anything
@@ -154,7 +155,8 @@ class Embedding(Stage):
         for band in range(BANDS):
             below = clamp(peak - LOWEST_LEVEL - self.network.values[band], 0, DEPTH)
             self.network.values[band] = 48 - 2 * below
-        self.network.values[WIDTH - 1] = clamp(peak - before, 0, 32) * 2
+        self.rise = clamp(peak - before, 0, 32)
+        self.network.values[WIDTH - 1] = self.rise * 2
         self.peak = peak
         self.youth = max(self.youth - 1, 0)
         self.clock = (self.clock + 1) & 127

@@ -21,8 +21,8 @@ from microear_codegen.spec.verifier import ratio
 
 TAKES = 3
 TAPE = 36  # ticks
-LEAST_TICKS = 3
-LEAST_IDEAL = 24  # a click or a breath scores less
+LEAST_BULK = 80  # the ticks' total height above DEPTH; a click dies away too soon
+LEAST_IDEAL = 24  # a breath scores less
 PAUSE = 14  # frames of silence that end a take
 DEPTH = 34  # the edges of a take that lie further below its peak are trimmed
 POINTS = 4  # ticks sampled for each state
@@ -63,15 +63,14 @@ class Enrolment(Stage):
 
     def trim(self, ticks: int) -> None:
         began = (self.frames - 1) >> 1
-        self.surroundings.survey(0, began + 1, 0)
+        self.surroundings.survey(0, began + 2, 0)  # a take may begin in the middle of a tick
         limit = self.surroundings.highest - DEPTH
+        self.surroundings.survey(0, began + 2, limit)
         self.start = TAPE
         self.stop = 0
         for tick in range(ticks):
-            if (
-                self.surroundings.levels[(self.surroundings.tick - began + tick) & (TICKS - 1)]
-                > limit
-            ):
+            place = (self.surroundings.tick - began + tick) & (TICKS - 1)
+            if self.surroundings.levels[place] > limit:
                 self.start = min(self.start, tick)
                 self.stop = tick + 1
 
@@ -112,7 +111,7 @@ class Enrolment(Stage):
             return events.NO_MATCH
         self.trim(clamp((spoken >> 1) + 2, 0, TAPE))
         ticks = self.stop - self.start
-        if ticks < LEAST_TICKS or self.ideal < LEAST_IDEAL:
+        if ticks <= 0 or self.surroundings.total < LEAST_BULK or self.ideal < LEAST_IDEAL:
             return -1
         fault = self.policy.ruling(NO_WORD, events.TAKE_HEARD, self.frames)
         if fault == events.TOO_QUIET:

@@ -44,7 +44,10 @@ class Surroundings(Stage):
         self.levels[tick] = max(speech, self.levels[tick] if tick == self.tick else 0)
         self.tick = tick
         gain = self.embedding.ideal_gain
-        self.ideal = accumulate(self.ideal, gain)
+        # What came before a much louder sound was background, and need not be explained.
+        halvings = self.embedding.rise >> 2
+        self.free >>= halvings
+        self.ideal = accumulate(self.ideal >> halvings, gain)
         self.silence = min(self.silence + 1, 255)
         if gain >= CLEAR_GAIN and speech + QUIET_BELOW_PEAK > self.embedding.peak:
             self.silence = 0

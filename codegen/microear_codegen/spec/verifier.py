@@ -2,13 +2,14 @@
 
 from microear_codegen.language import I8, U8, Range, Stage, Table, variable
 from microear_codegen.spec.chains import EXPECTED, EXPECTED_BITS, FRAMES, TOP, ZERO, Chains
-from microear_codegen.spec.embedding import WIDTH
 from microear_codegen.spec.primitives import clamp
 from microear_codegen.spec.surroundings import EVIDENCE, Surroundings
 
 SCORE = Range(-ZERO, TOP - ZERO)
 PRIOR = 32  # added to both sides of a ratio of scores, which steadies it for faint words
 FIT_MEASURES = 12
+SCORE_MEASURE = 6
+CLEAN = 36  # above the noise; a word that is cleaner still should not be held to more
 # Two stretches after the word and four before it: log2 of their lengths in ticks.
 STRETCHES = Table([1, 1, 1, 2, 3, 5])
 AFTER = 2
@@ -75,13 +76,13 @@ class Verifier(Stage):
         self.put_ratio(3, score, length << 3)
         self.put_ratio(4, length, usual)
         self.put_ratio(5, expected, usual << 3)
-        self.put(6, score >> 2)
+        self.put(SCORE_MEASURE, score >> 2)
         self.put(7, self.candidate.score - max(self.candidate.rival, 0))
         self.put(8, length)
         ticks = (length + 1) >> 1
         self.surroundings.survey(self.candidate.age >> 1, ticks, 0)
         self.peak = self.surroundings.highest
-        self.put(9, self.peak - self.chains.embedding.noise + 16)
+        self.put(9, min(self.peak - self.chains.embedding.noise, CLEAN) + 16)
         self.put(10, (self.chains.embedding.peak - self.peak + 16) * 2)
         self.surroundings.survey(self.candidate.age >> 1, ticks, self.peak - HEARD_BELOW)
         self.put_ratio(11, self.surroundings.total, ticks << 5)

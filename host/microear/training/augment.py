@@ -18,7 +18,7 @@ def filtered(sound: Audio, rate: int, response: NDArray) -> Audio:
     size = 1 << (len(sound) + 64).bit_length()
     mels = np.log1p(np.fft.rfftfreq(size, 1 / rate) / 700) / np.log1p(LOUDEST_HZ / 700)
     gains = np.interp(mels, np.linspace(0, 1, len(response)), response).astype(np.float32)
-    return np.fft.irfft(np.fft.rfft(sound, size) * gains, size)[: len(sound)]
+    return np.fft.irfft(np.fft.rfft(sound, size) * gains, size)[: len(sound)].astype(np.float32)
 
 
 def colour(random: Generator, ripple_db: float, tilt_db: float) -> NDArray:
@@ -40,7 +40,7 @@ def reverberated(sound: Audio, rate: int, random: Generator) -> Audio:
     echo[0] = 1
     size = 1 << (len(sound) + length).bit_length()
     spectrum = np.fft.rfft(sound, size) * np.fft.rfft(echo.astype(np.float32), size)
-    return np.fft.irfft(spectrum, size)[: len(sound)]
+    return np.fft.irfft(spectrum, size)[: len(sound)].astype(np.float32)
 
 
 def synthetic_noise(length: int, rate: int, random: Generator) -> Audio:

@@ -17,7 +17,9 @@ def fold_slots(model: Model, slots: Mapping[str, bytes]) -> Model:
     if model.kind != "template" or not model.blueprint.parameters["slots"]:
         raise MicroearError("This model has no slots. Name the one that is on the board.")
     parameters = model.blueprint.parameters
-    words, headers, directions = list(model.words), [], []
+    words = list(model.words)
+    headers: list[int] = []
+    directions: list[int] = []
     for text, slot in slots.items():
         word = clean_word(text, "An enrolled word")
         if word in words:

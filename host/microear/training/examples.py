@@ -89,6 +89,7 @@ def example_of(
     level = rms(sound[lead * size :])
     for number in range(versions - 1):
         samples = narrow(_varied(sound, level, number, noises, rate, random))
-        heard = hear(bank, frames_of(bank, samples)[0])
-        cuts.append(Heard(*(part[lead - margin :] for part in heard)))
+        skipped = lead - margin if number % 3 == 1 else 0  # as in a clip that was trimmed tight
+        heard = hear(bank, frames_of(bank, samples[skipped * size :])[0])
+        cuts.append(Heard(*(part[lead - margin - skipped :] for part in heard)))
     return Example(frames, meters, cuts, margin, margin + stop - start, name)

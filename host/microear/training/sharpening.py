@@ -38,7 +38,7 @@ def _sharpened(
         rest = scores - sums @ means.ravel()
         scale = np.linalg.norm(sums[own].sum(0).reshape(means.shape), axis=1).mean() + 1e-6
         for _ in range(STEPS):
-            scores = rest + sums @ means.ravel()
+            scores = (rest + sums @ means.ravel()).astype(np.float32)
             accepted = 0.5 + np.tanh((scores - BOUNDARY * template.expected) / (2 * SOFTNESS)) / 2
             slope = ((own - accepted) @ sums).reshape(means.shape)
             slope -= means * (slope * means).sum(1, keepdims=True)

@@ -88,7 +88,7 @@ def fit_template(examples: Sequence[Example], states: int) -> Template:
     expected = EXPECTED_SHARE * float(np.median(ideal)) / (1 << GAIN_BITS)
     if len(examples) > 1:
         without_own = unit(sums.sum(0) - np.add.reduceat(sums, plain))
-        left_out = np.median(search(directions[plain], background[plain], without_own)[0])
+        left_out = float(np.median(search(directions[plain], background[plain], without_own)[0]))
         expected = (expected + (len(examples) - 1) * max(left_out, expected / 2)) / len(examples)
     chain = np.rint(unit(sums.sum(0)) * UNIT).astype(np.int64)
     return Template(chain, usual_length(examples), round(expected))

@@ -27,8 +27,11 @@ COMMANDS, CENSUS, SNIPPETS = range(3)
 SOURCE_SHARES = (0.36, 0.36, 0.28)
 VOICES = (5, 2, 2)
 NO_WORD = -1
-# Another day's take differs in these ways.
-PACE, SHIFT, TONE, WOBBLE, CUT = 0.16, 0.1, 2.0, 1.0, 0.1
+# How a query is changed, as another day would change it.
+PACE = 0.16  # in log speed
+SHIFT = 0.1  # of the spectrum, in bands
+TONE = 2  # in eighths of an octave
+CUT = 0.1  # the share that is trimmed a little too far
 MILD = 0.2  # the share of queries that are as clean as a template
 
 
@@ -89,7 +92,7 @@ class Episodes:
 
     def _versions(self, take: Audio) -> list[tuple]:
         size, random = self.bank.frame_samples, self.random
-        span = np.array(plain_span(take, random.integers(32, 42)))
+        span = np.array(plain_span(take, int(random.integers(32, 42))))
         versions = []
         for version in range(VERSIONS):
             after = int(random.integers(7 * size, 8 * size))
@@ -103,7 +106,8 @@ class Episodes:
         return versions
 
     def _pairs(self) -> tuple[list[int], list[int]]:
-        templates, queries, random = [], [], self.random
+        templates: list[int] = []
+        queries, random = [], self.random
         while len(templates) < WORDS:
             source = random.choice(3, p=SOURCE_SHARES)
             voice = self.voices[source][random.integers(len(self.voices[source]))]
@@ -125,7 +129,7 @@ class Episodes:
         times = np.rint(FRAMES - pace.cumsum(1))[:, ::-1].clip(0, FRAMES - 1).astype(int)
         frames = np.take_along_axis(clips.frames[WORDS:], times[..., None], 1)
         wobbles = self.wobbles[random.integers(len(self.wobbles), size=len(queries))]
-        changed = frames + wobbles * np.where(alone, 3, WOBBLE)[..., None]
+        changed = frames + wobbles * np.where(alone, 3, 1)[..., None]
         shifts = random.normal(0, SHIFT, (len(queries), 1, 1))
         changed += np.gradient(changed, axis=2) * shifts
         changed += TONE * self.wobbles[random.integers(len(self.wobbles), size=len(queries)), :1]
@@ -133,6 +137,6 @@ class Episodes:
         clips.speech[WORDS:] = np.take_along_axis(clips.speech[WORDS:], times, 1)
         for marks in (clips.begin, clips.start, clips.stop):
             marks[WORDS:] = (times < marks[WORDS:, None]).sum(1)
-        cut = np.flatnonzero(random.random(WORDS) < CUT) + WORDS  # trimmed a little too far
+        cut = np.flatnonzero(random.random(WORDS) < CUT) + WORDS
         clips.begin[cut] = clips.start[cut] + random.integers(3, size=len(cut))
         return clips

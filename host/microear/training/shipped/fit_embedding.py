@@ -154,7 +154,7 @@ def fit(episodes: Episodes, steps: int) -> Network:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public recordings")
-    parser.add_argument("--steps", type=int, default=30_000)
+    parser.add_argument("--steps", type=int, default=16_000)
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)

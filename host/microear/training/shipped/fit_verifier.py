@@ -26,6 +26,7 @@ from microear.training.shipped.scenes import Scenery, new_voice
 from microear.training.templates import share_states, usual_length
 from microear_codegen.design import design_bank
 from microear_codegen.spec.embedding import WEIGHT_BITS, WIDTH
+from microear_codegen.spec.verifier import SCORE_MEASURE
 
 HIDDEN = 8
 ROOM = 10
@@ -33,7 +34,8 @@ ONE = 32
 STEPS_PER_NAT = 8
 COMMAND, OTHER_WORD, SPEECH, NOISE = range(4)
 # How much each kind of example counts in all. Speech goes on for hours, so its errors cost most.
-WEIGHTS = np.array([1, 0.3, 200, 4])
+WEIGHTS = np.array([1, 0.2, 100, 6])
+FAINTEST = 13
 STREAM_SECONDS = 20
 BANK = design_bank()
 
@@ -122,6 +124,9 @@ class Trials:
 
 
 def fit(kinds: NDArray, measures: NDArray, steps: int = 6000) -> dict[str, Any]:
+    # Many of the faintest commands are badly cut, and would teach the rule to accept anything.
+    kept = (kinds != COMMAND) | (measures[:, SCORE_MEASURE] >= FAINTEST)
+    kinds, measures = kinds[kept], measures[kept]
     inputs = torch.tensor(measures / ONE, dtype=torch.float32)
     centre = inputs[kinds == COMMAND].mean(0)
     hidden, output = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, 1)

@@ -45,9 +45,9 @@ class Scenery:
     random: Generator
     talk_share: float = 0.12
 
-    def _under(self, sounds: list[Audio], length: int, level: float, *db: float) -> Audio:
+    def _under(self, sounds: list[Audio], length: int, level: float, low: int, high: int) -> Audio:
         sound = stretch_of(sounds, length, self.random)
-        return sound * (level / max(rms(sound), 1e-9) * decibels(-self.random.uniform(*db)))
+        return sound * (level / max(rms(sound), 1e-9) * decibels(-self.random.uniform(low, high)))
 
     def around(self, speech: Audio, level: float, harsh: bool) -> Scene:
         """`speech` is padded already, and `level` is the RMS of its word."""
