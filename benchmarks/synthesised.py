@@ -26,6 +26,4 @@ if __name__ == "__main__":
     for sensitivity in (50, 100):
         found = evaluate(model, Dataset(real), sensitivity=sensitivity, conditions=False)
         closest, right, wrong = found.tally.shares()
-        print(
-            f"{model.kind}, sensitivity {sensitivity}: closest {closest}, right {right}, wrong {wrong}"
-        )
+        print(f"{model.kind} at {sensitivity}: closest {closest}, right {right}, wrong {wrong}")

@@ -30,7 +30,7 @@ from microear.studio.review import Review
 from microear.studio.session import Listening, Prompted, Session
 from microear.studio.worker import Worker
 from microear.targets import open_target
-from microear_codegen.design import BankDesign, design_bank
+from microear_codegen.design import BankDesign, Resonator, design_bank
 
 BANK_DEFAULTS = {
     name: inspect.signature(design_bank).parameters[name].default for name in BANK_LIMITS
@@ -51,7 +51,7 @@ def response_of(bank: BankDesign) -> dict[str, Any]:
     """Each band's gain in dB, as the matcher sees it, with the highest peak at 0."""
     gains = [
         band.response(RESPONSE_HZ / bank.sample_rate) / band.step * 2 ** (band.offset / 8)
-        for band in bank.bands
+        for band in bank.of(Resonator)
     ]
     decibels = 20 * np.log10(np.maximum(gains, 1e-6) / np.max(gains))
     return {"hz": RESPONSE_HZ.tolist(), "db": decibels.round(1).tolist()}
