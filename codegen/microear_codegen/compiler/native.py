@@ -59,7 +59,8 @@ class Image(NamedTuple):
 
 def processor() -> str:
     """All that object code depends on, beside its source."""
-    return f"{llvm.llvm_version_info} {llvm.get_process_triple()} {llvm.get_host_cpu_features().flatten()}"
+    features = llvm.get_host_cpu_features().flatten()
+    return f"{llvm.llvm_version_info} {llvm.get_process_triple()} {features}"
 
 
 def target_machine() -> llvm.TargetMachine:
