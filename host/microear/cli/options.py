@@ -14,7 +14,9 @@ TARGET_HELP = "host, micropython, a board's name (emulated) or a serial port"
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a file that `train` wrote")
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="a file that `train` wrote, or digits or commands"
+    )
 
 
 def add_audio(parser: argparse.ArgumentParser) -> None:
