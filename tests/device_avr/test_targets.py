@@ -14,7 +14,10 @@ from microear.families import avr
 from microear.families.avr import estimate
 from microear.targets import open_target
 from microear.targets.portable_c import find_compiler
+from microear.tools.avr.locate import GCC, locate
 from tests.device_avr.support import LIMITS, NANO, SPOKEN, STRICT, UNO, assert_same_traces
+
+CYCLES = {"cycles_per_band_sample": 29.6, "cpu_percent": 38.8, "worst_frame_ms": 7.8}
 
 
 @pytest.mark.parametrize("name", ["nano", "c"])
@@ -68,6 +71,15 @@ def test_ten_words_stay_within_the_limits(cost):
     assert not {n: getattr(cost, n) for n, limit in LIMITS.items() if getattr(cost, n) > limit}
     assert 20 < cost.cycles_per_band_sample <= 36
     assert cost.overruns == 0
+
+
+def test_cycle_counts_have_not_grown(cost):
+    version = subprocess.check_output([locate(GCC), "-dumpversion"], text=True).strip()
+    if version != "5.4.0":
+        pytest.skip(f"the counts are those of avr-gcc 5.4.0, not {version}")
+    assert not {
+        n: getattr(cost, n) for n, known in CYCLES.items() if getattr(cost, n) > 1.04 * known
+    }
 
 
 def test_the_reported_size_covers_the_real_one(cost, demo_model):
