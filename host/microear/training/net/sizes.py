@@ -55,7 +55,7 @@ class Shape:
 
 
 SMALL = Shape(36, (3, 3, 3, 3, 3, 4), (0, 0, 0, 0, 1, 1))
-LARGE = Shape(72, (3, 4, 4, 6, 6, 4), (0, 0, 0, 0, 0, 1))
+LARGE = Shape(56, (3, 4, 4, 6, 4), (0, 0, 0, 1, 1))  # about 60 KB of heap as deployed
 
 
 def shape_for(board: Board, bank: BankDesign, words: int) -> Shape:
