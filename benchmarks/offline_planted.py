@@ -16,9 +16,9 @@ SUBSETS = [*((name,) for name in ALL), ("audio", "eeg"), ("audio", "video"), ("e
 RUNS = {  # whether the word is divided between the streams, and the recipe
     "divided": (True, Settings("transcribe", epochs=20)),
     "eeg": (False, Settings("transcribe", inputs=("eeg",), epochs=20)),
-    "paper-eeg": (False, Settings("transcribe", "paper", ("eeg",), epochs=30)),
-    "paper-all": (False, Settings("transcribe", "paper", ALL, epochs=20)),
-    "paper-3d": (False, Settings("transcribe", "paper-3d", ("video",), epochs=20)),
+    "paper-eeg": (False, Settings("transcribe", "paper", ("eeg",))),
+    "paper-all": (False, Settings("transcribe", "paper", ALL)),
+    "paper-3d": (False, Settings("transcribe", "paper-3d", ("video",))),
 }
 
 if __name__ == "__main__":
