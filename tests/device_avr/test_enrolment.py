@@ -17,6 +17,7 @@ from microear.tools.avr.compiler import compile_program, compile_sketch
 from microear.tools.avr.simulator import Wiring, serve, simulate
 from microear.training import blank_model
 from microear.training.enrolled import fold_slots
+from microear_codegen.design import design_bank
 from microear_codegen.spec.events import ACCEPTED, ENROLLED, TAKE_HEARD
 from tests.device_avr.support import NANO, STRICT, event_rows, send, sent, spoken
 
@@ -75,6 +76,13 @@ def test_after_power_on_it_is_heard_as_the_host_hears_it(taught, firmware, model
     assert [row[2:] for row in event_rows(run)] == [row[2:] for row in on_host]
     # Once the word is a trained one, its slot is free again.
     assert slots_in(firmware_of(folded), taught.eeprom) == {}
+
+
+def test_a_model_that_cannot_use_a_word_does_not_erase_it(taught, firmware):
+    other = firmware_of(blank_model(5, bank=design_bank(8)))
+    after = simulate(other, eeprom=taught.eeprom, seconds=0.1).eeprom
+    assert slots_in(other, after) == {}
+    assert slots_in(firmware, after) == slots_in(firmware, taught.eeprom) != {}
 
 
 @pytest.fixture(scope="module")

@@ -28,9 +28,11 @@ uint8_t microear_slot_byte(uint8_t slot, uint8_t position) {
   return eeprom_read_byte(CONTENT(slot) + position);
 }
 
-/* The recogniser takes a slot whose first byte is 0 or 255 to be empty. */
+/* The recogniser takes a slot whose first byte is 0, or has this bit, to be empty. */
+#define SET_ASIDE 0x80
+
 uint8_t microear_slot_used(uint8_t slot) {
-  return slot < MICROEAR_SLOTS && (uint8_t)(microear_slot_byte(slot, 0) + 1) > 1;
+  return slot < MICROEAR_SLOTS && (int8_t)microear_slot_byte(slot, 0) > 0;
 }
 
 static uint16_t checksum(uint8_t slot, uint8_t first_byte) {
@@ -51,15 +53,17 @@ static uint8_t is_trained(const char *label) {
   return 0;
 }
 
+/* A word that this model cannot use is only set aside, and returns with a model that can. */
 void microear_slots_begin(void) {
   for (uint8_t slot = 0; slot < MICROEAR_SLOTS; slot++) {
-    if (!microear_slot_used(slot)) continue;
+    uint8_t first_byte = microear_slot_byte(slot, 0) & ~SET_ASIDE;
+    if (!first_byte) continue;
     char label[MICROEAR_LONGEST_LABEL + 1] = "";
     eeprom_read_block(label, TAG(slot)->label, MICROEAR_LONGEST_LABEL);
-    uint16_t crc = checksum(slot, microear_slot_byte(slot, 0));
-    if (crc != eeprom_read_word(&TAG(slot)->crc) || is_trained(label)) {
-      eeprom_update_byte(CONTENT(slot), 0);
+    if (checksum(slot, first_byte) != eeprom_read_word(&TAG(slot)->crc) || is_trained(label)) {
+      first_byte |= SET_ASIDE;
     }
+    eeprom_update_byte(CONTENT(slot), first_byte);
   }
   eeprom_busy_wait();
 }
