@@ -84,7 +84,8 @@ def _next_step(vocabulary: Vocabulary, verdicts: Sequence[Verdict], has_unknown:
     few = [word for word, examples in vocabulary.items() if len(examples) < ENOUGH_TAKES]
     if weak or few:
         words = _listed([f'"{word}"' for word in dict.fromkeys(weak + few)])
-        return f"Record next: more takes of {words}; {ENOUGH_TAKES} or more of each is best."
+        enough = f"; {ENOUGH_TAKES} or more of each is best" if few else ""
+        return f"Record next: more takes of {words}{enough}."
     if not has_unknown:
         return "Record next: words that it should ignore, in a folder named _unknown_."
     return "Record next: new takes where the board will be used, and run `microear evaluate`."
