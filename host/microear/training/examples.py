@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -18,9 +19,10 @@ from microear_codegen.design import BankDesign
 LEAD_SECONDS = 0.5
 PAUSE_SECONDS = 0.3  # the longest gap inside a phrase
 MARGIN = 2  # frames kept on each side, in case the word was cut short
-MOST_VERSIONS = 8
+MOST_VERSIONS = 4
 VERSIONS_PER_WORD = 80
 SYNTHETIC_NOISES = 12
+STRETCH = (0.02, 0.06)  # of pace and pitch together, up and down in turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,12 @@ def training_noises(recorded: Sequence[Audio], rate: int, random: Generator) -> 
     usable = [noise for noise in recorded if len(noise) and rms(noise) > 0]
     made = [augment.synthetic_noise(4 * rate, rate, random) for _ in range(SYNTHETIC_NOISES)]
     return made + usable * max(SYNTHETIC_NOISES // max(len(usable), 1), 1)
+
+
+def _stretched(sound: Audio, lead: int, factor: float) -> Audio:
+    """From `lead` on, with the length kept."""
+    word = soxr.resample(sound[lead:], 1, factor)
+    return np.concatenate([sound[:lead], word, np.zeros_like(sound)])[: len(sound)]
 
 
 def _varied(
@@ -88,7 +96,8 @@ def example_of(
     sound = padded[start * size : (lead + stop + MARGIN) * size]
     level = rms(sound[lead * size :])
     for number in range(versions - 1):
-        samples = narrow(_varied(sound, level, number, noises, rate, random))
+        stretched = _stretched(sound, lead * size, 1 + (-1) ** number * random.uniform(*STRETCH))
+        samples = narrow(_varied(stretched, level, number, noises, rate, random))
         skipped = lead - margin if number % 3 == 1 else 0  # as in a clip that was trimmed tight
         heard = hear(bank, frames_of(bank, samples[skipped * size :])[0])
         cuts.append(Heard(*(part[lead - margin - skipped :] for part in heard)))

@@ -15,7 +15,7 @@ from microear_codegen.spec.embedding import GAIN_BITS
 MOST_CLIPS = 1200
 HARDEST = 80  # of the other words' clips, only this many are followed after the first search
 ALIGNMENTS = 2
-STEPS = 7  # for each alignment
+STEPS = 14  # for each alignment
 RATE = 0.5
 PULL = 0.06  # back towards the plain average, each step
 BOUNDARY = 0.4  # of the expected score: own takes should lie above this, and others below
