@@ -38,7 +38,7 @@ def findings(dataset: Dataset, train: Callable[[Dataset], Model]) -> dict[str, A
     verdicts = list(map(judge, run_clips(model, clips), (take.word for take in tested)))
     tally = Tally.of(verdicts)
     notes = [
-        f"Cautious estimate, from a briefly trained net that never heard {which}: right "
+        f"Rough estimate, from a briefly trained net that never heard {which}: right "
         f"{share(tally.right, tally.takes)}, closest {share(tally.closest, tally.takes)}, "
         f"wrong {share(tally.wrong, tally.takes)}."
     ]
