@@ -109,6 +109,16 @@ def test_only_a_takes_file_is_replaced(takes_file, tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "my notes"
 
 
+def test_too_many_bands_are_refused(demo_takes):
+    with pytest.raises(MicroearError, match="2 to 10 bands, not 20"):
+        microear.train(demo_takes / "test", kind="classic", bands=20)
+
+
+def test_bands_that_the_nano_cannot_keep_up_with_are_refused(demo_takes):
+    with pytest.raises(MicroearError, match=r"8 bands at 8000 Hz would take about 1\d\d%"):
+        microear.train(demo_takes / "test", kind="classic", bands=8)
+
+
 def test_another_kind_of_model_refuses_a_takes_file(demo_model, takes_file):
     with pytest.raises(MicroearError, match="only a classic model"):
         microear.recognize(demo_model, takes_file)

@@ -12,7 +12,7 @@ from microear.datasets import Dataset
 from microear.errors import MicroearError
 from microear.model import Model
 from microear_codegen.blueprint import Blueprint
-from microear_codegen.design import BankDesign, design_classic_bank
+from microear_codegen.design import MAX_CLASSIC_BANDS, BankDesign, design_classic_bank
 from microear_codegen.spec.classic import (
     MAX_DISTANCE,
     MAX_SHIFT,
@@ -100,6 +100,8 @@ def takes_of(dataset: Dataset, design: BankDesign) -> Takes:
 
 def train_classic(data: Dataset | str | Path, bands: int | None = None) -> Model:
     """`data` is a data set at 8 kHz, or a takes file, which sets the number of bands."""
+    if bands is not None and not 2 <= bands <= MAX_CLASSIC_BANDS:
+        raise MicroearError(f"A classic model has 2 to {MAX_CLASSIC_BANDS} bands, not {bands}.")
     if isinstance(data, Dataset):
         takes = takes_of(data, design_classic_bank(bands or 4))
     else:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from microear.errors import MicroearError
+from microear_codegen.language import SpecError
 
 COMMANDS = {
     "studio": "record, inspect, train and deploy on a local web page",
@@ -57,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (MicroearError, OSError) as error:
+    except (MicroearError, SpecError, OSError) as error:
         print(f"microear: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

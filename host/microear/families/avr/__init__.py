@@ -7,7 +7,7 @@ from pathlib import Path
 
 from microear.boards import Board
 from microear.errors import MicroearError
-from microear.families.avr.settings import SETTINGS, header, ring_blocks
+from microear.families.avr.settings import SETTINGS, check_speed, header, ring_blocks
 from microear.families.footprint import footprint
 from microear.link import confirm
 from microear.link.ports import find_port, open_port
@@ -33,6 +33,7 @@ SPARE_BYTES = 32  # of RAM, for a compiler or a model that needs more stack
 
 
 def files(model: Model, board: Board, settings: Mapping[str, str]) -> dict[str, str | bytes]:
+    check_speed(model, board)
     library = Path(str(package_files("microear_avr"))) / "library"
     paths = sorted(path for path in library.rglob("*") if path.is_file())
     return {
@@ -80,6 +81,7 @@ def estimate(model: Model) -> tuple[int, int]:
 
 def size(model: Model, board: Board) -> tuple[int, int, str]:
     if installed(GCC) is None:
+        check_speed(model, board)
         flash_bytes, ram_bytes = estimate(model)
         _check_fit(board, flash_bytes, ram_bytes)
         return flash_bytes, ram_bytes, "estimated, because avr-gcc is not installed"

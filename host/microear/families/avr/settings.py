@@ -23,6 +23,9 @@ REFERENCES = {"external": 0, "vcc": 1, "internal": 3}  # as ADMUX and analogRefe
 LONGEST_RING = 512  # samples
 EEPROM_BYTES, TAG_BYTES = 1024, 32  # beside each slot, a tag holds its word and a checksum
 SHORTEST_PERIOD = 1000  # cycles a sample, which the ADC needs
+# Cycles, rounded up: for a band and sample, for a sample alone, and for ten words in a frame.
+BAND_CYCLES, CLASSIC_BAND_CYCLES, SAMPLE_CYCLES, MATCHER_CYCLES = 33, 330, 60, 65_000
+MOST_LOAD = 0.88
 
 
 def _choose(settings: Mapping[str, str], name: str, default: str, choices: dict[str, T]) -> T:
@@ -54,12 +57,27 @@ def ring_blocks(model: Model, settings: Mapping[str, str], sketch: bool = False)
         return _choose(settings, "buffer", "", lengths)
     slots = model.blueprint.parameters.get("slots", 0)  # the end of a take is a long step too
     if model.kind == "net":  # it spreads its work over two frames
-        return 128 // block
-    if model.kind != "template" or len(model.words) + slots > 20:
-        return 192 // block
-    if slots or len(model.words) > 10:
-        return 160 // block
-    return (128 if sketch else 96) // block
+        milliseconds = 16
+    elif model.kind != "template" or len(model.words) + slots > 20:
+        milliseconds = 24
+    elif slots or len(model.words) > 10:
+        milliseconds = 20
+    else:
+        milliseconds = 16 if sketch else 12
+    return max(2, milliseconds * max(model.sample_rate, 8000) // 1000 // block)
+
+
+def check_speed(model: Model, board: Board) -> None:
+    """A filter bank that the chip cannot keep up with would lose every word."""
+    bank, classic = model.blueprint.bank, model.kind == "classic"
+    per_band = CLASSIC_BAND_CYCLES if classic else BAND_CYCLES
+    per_sample = len(bank.bands) * per_band + SAMPLE_CYCLES
+    per_sample += 0 if classic else MATCHER_CYCLES // bank.frame_samples
+    if (load := per_sample * model.sample_rate / CLOCK_HZ) > MOST_LOAD:
+        raise MicroearError(
+            f"{len(bank.bands)} bands at {model.sample_rate} Hz would take about {load:.0%} of the "
+            f"{board.title}'s time. Train with fewer bands or a lower rate, or use a Pico."
+        )
 
 
 def _check_slots(model: Model, board: Board) -> None:
