@@ -190,7 +190,7 @@ def main() -> None:
     for section in args.sections or SECTIONS:
         rows: dict[str, list] = defaultdict(list)
         jobs = (delayed(measure)(section, args.data, speaker) for speaker in SPEAKERS)
-        for name, values in itertools.chain(*Parallel(args.jobs)(jobs)):
+        for name, values in itertools.chain(*Parallel(args.jobs, "multiprocessing")(jobs)):
             rows[name] += values
         for name, values in rows.items():
             print(f"{name:35} {summary(values)}", flush=True)
