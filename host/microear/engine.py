@@ -16,9 +16,6 @@ from microear_codegen.spec.events import EVENT_READY
 from microear_codegen.spec.filterbank import FilterBank
 from microear_codegen.spec.recogniser import ENTRIES, Recogniser
 
-# A level that is neither too quiet nor clipping, for frames that come without one.
-ORDINARY_METER = (384, 640)
-
 
 class FromFrames(Stage):
     """A matcher on its own."""
@@ -85,11 +82,6 @@ class Engine:
         machine.call("reset")
         return machine
 
-    @cached_property
-    def matcher(self) -> Machine:
-        stage = FromFrames(self.blueprint.recogniser())
-        return Machine(stage, ["reset", "advance"], [stage.matcher.scores, stage.matcher.event])
-
     def view(self, name: str) -> NDArray:
         """An exported array, such as `meter`, as it stands after the last frame."""
         return self.machine.view(self.recogniser.exports[name])
@@ -120,14 +112,6 @@ class Engine:
     def run(self, samples: Samples) -> Trace:
         self.reset()
         return self.process(samples)
-
-    def run_frames(self, frames: NDArray, meters: NDArray | None = None) -> Trace:
-        """As `run` with default settings, from frames that `frames_of` made earlier."""
-        if meters is None:
-            meters = np.tile(ORDINARY_METER, (len(frames), 1))
-        self.matcher.call("reset")
-        fired, scores, events = self.matcher.stream("advance", frames, meters)
-        return as_trace(frames, scores, events, fired, 0)
 
 
 @lru_cache(maxsize=8)
