@@ -8,10 +8,11 @@ Noise and speech come only from the recordings that the shipped weights were not
 import argparse
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -35,6 +36,7 @@ SPEAKERS = ("george", "jackson", "lucas", "nicolas", "theo", "yweweler")
 DIGITS = "0123456789"
 TEST = (*range(5), *range(15, 50))
 Rows = Iterator[tuple[str, list]]
+Section = Callable[[Path, Any], Rows]
 
 
 class Listener:
@@ -162,12 +164,13 @@ def commands(data: Path, speaker: str) -> Rows:
 
 
 SECTIONS = {
-    f.__name__: f for f in (conditions, few_takes, rejection, enrolled, forty_words, commands)
+    f.__name__: (f, SPEAKERS)
+    for f in (conditions, few_takes, rejection, enrolled, forty_words, commands)
 }
 
 
-def measure(section: str, data: Path, speaker: str) -> list[tuple[str, list]]:
-    return list(SECTIONS[section](data, speaker))
+def measure(section: Section, data: Path, part: Any) -> list[tuple[str, list]]:
+    return list(section(data, part))
 
 
 def summary(values: list) -> str:
@@ -181,20 +184,26 @@ def summary(values: list) -> str:
     return "closest {}, right {}, wrong {}".format(*Tally.of(values).shares())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(
+    description: str | None,
+    sections: Mapping[str, tuple[Section, Iterable]],
+    heading: str = "{row:35}",
+) -> None:
+    """Run each section once for each of its speakers or folds, and print the pooled rows."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    for section in args.sections or SECTIONS:
+    for section in args.sections or sections:
         rows: dict[str, list] = defaultdict(list)
-        jobs = (delayed(measure)(section, args.data, speaker) for speaker in SPEAKERS)
+        function, parts = sections[section]
+        jobs = (delayed(measure)(function, args.data, part) for part in parts)
         for name, values in itertools.chain(*Parallel(args.jobs, "multiprocessing")(jobs)):
             rows[name] += values
         for name, values in rows.items():
-            print(f"{name:35} {summary(values)}", flush=True)
+            print(heading.format(section=section, row=name), summary(values), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, SECTIONS)

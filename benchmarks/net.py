@@ -5,9 +5,6 @@ python -m benchmarks.net DATA [SECTION]... [--jobs N]
 Twelve nets are trained in all. None of them hears any recorded noise or read speech.
 """
 
-import argparse
-import itertools
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,9 +12,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
 
-from benchmarks.accuracy import SPEAKERS, Listener, Rows, background, digits, summary, triggers
+from benchmarks.accuracy import SPEAKERS, Listener, Rows, background, digits, main, triggers
 from microear import Dataset, datasets
 from microear.audio import DEFAULT_RATE, narrow, to_samples, with_tail
 from microear.boards import find_board
@@ -174,31 +170,12 @@ def pretrained(data: Path, index: int) -> Rows:
 
 
 SECTIONS = {
-    "pooled": (pooled, 1),
-    "unseen": (unseen, len(SPEAKERS)),
-    "commands": (commands, FOLDS),
-    "pretrained": (pretrained, len(NAMES)),
+    "pooled": (pooled, range(1)),
+    "unseen": (unseen, range(len(SPEAKERS))),
+    "commands": (commands, range(FOLDS)),
+    "pretrained": (pretrained, range(len(NAMES))),
 }
 
 
-def measure(section: str, data: Path, fold: int) -> list[tuple[str, list]]:
-    return list(SECTIONS[section][0](data, fold))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    parser.add_argument("--jobs", type=int, default=1)
-    args = parser.parse_args()
-    for section in args.sections or SECTIONS:
-        rows: dict[str, list] = defaultdict(list)
-        jobs = (delayed(measure)(section, args.data, n) for n in range(SECTIONS[section][1]))
-        for name, values in itertools.chain(*Parallel(args.jobs, "multiprocessing")(jobs)):
-            rows[name] += values
-        for name, values in rows.items():
-            print(f"{section:10} {name:35} {summary(values)}", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, SECTIONS, "{section:10} {row:35}")
