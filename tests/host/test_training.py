@@ -12,7 +12,10 @@ from microear.errors import MicroearError
 from microear.recognition import run_clips
 from microear.training import choose_kind
 from microear.training.alignment import OUTSIDE, best_paths, word_span
-from microear.training.templates import share_states
+from microear.training.examples import PACES, example_of
+from microear.training.hearing import FrontEnd
+from microear.training.templates import share_states, unit
+from microear_codegen.design import design_bank
 
 
 def takes_of(words, count=3, seed=0):
@@ -124,6 +127,16 @@ def test_auto_wants_many_takes_and_speakers_for_a_net():
 def test_states_follow_length_within_the_budget():
     assert share_states([11, 22, 66], 100) == [5, 10, 30]
     assert sum(share_states([30] * 10, 100)) <= 100
+
+
+def test_a_take_at_another_pace_lines_up_with_the_take():
+    random = np.random.default_rng(0)
+    take = demo.say("seven", random, 0.3)
+    example = example_of(take, FrontEnd(design_bank()), 1, [], random, paces=(*PACES, 1))
+    plain, *paced, same = (v.directions[example.start : example.stop] for v in example.versions)
+    assert np.array_equal(plain, same)
+    for other in paced:
+        assert 0.8 < np.sum(unit(plain.ravel()) * unit(other.ravel())) < 0.999
 
 
 def test_a_click_is_not_the_word():

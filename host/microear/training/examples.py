@@ -19,6 +19,8 @@ LEAD_SECONDS = 0.5
 PAUSE_SECONDS = 0.3  # the longest gap inside a phrase
 MARGIN = 2  # frames kept on each side, in case the word was cut short
 MOST_VERSIONS = 4
+FEW_TAKES = 4  # these do not show how much a word's pace varies
+PACES = (0.7, 1.45)
 VERSIONS_PER_WORD = 80
 SYNTHETIC_NOISES = 12
 STRETCH = (0.02, 0.06)  # of pace and pitch together, up and down in turn
@@ -73,6 +75,14 @@ def _varied(
     return sound * (random.uniform(0.15, 0.6) / max(np.abs(sound).max(), 1e-9))
 
 
+def _paced(front: FrontEnd, frames: NDArray, places: NDArray, pace: float) -> Heard:
+    """What is heard at `places` when the take is said at another pace, with its pitch kept."""
+    times = np.arange(0, places[-1] + 2, pace)
+    levels = np.array([np.interp(times, range(len(frames)), band) for band in frames.T]).T
+    heard = hear(front, np.rint(levels).astype(np.uint8, order="C"))
+    return Heard(*(part[np.rint(places / pace).astype(int)] for part in heard))
+
+
 def example_of(
     take: Audio,
     front: FrontEnd,
@@ -80,6 +90,7 @@ def example_of(
     noises: list[Audio],
     random: Generator,
     name: str = "",
+    paces: Sequence[float] = (),
 ) -> Example:
     bank = front.bank
     rate, size = bank.sample_rate, bank.frame_samples
@@ -101,4 +112,6 @@ def example_of(
         skipped = lead - margin if number % 3 == 1 else 0  # as in a clip that was trimmed tight
         heard = hear(front, frames_of(bank, samples[skipped * size :])[0])
         cuts.append(Heard(*(part[lead - margin - skipped :] for part in heard)))
+    places = np.arange(start - margin, stop + MARGIN)
+    cuts += [_paced(front, frames, places, pace) for pace in paces]
     return Example(frames, meters, cuts, margin, margin + stop - start, name)

@@ -14,7 +14,7 @@ from microear.training.alignment import Floats
 from microear.training.examples import Example
 from microear.training.hearing import Heard
 from microear.training.templates import UNIT, Template, fit_template, search, stacked, unit
-from microear_codegen.spec.embedding import GAIN_BITS
+from microear_codegen.spec.embedding import DIMENSIONS, GAIN_BITS
 
 MOST_CLIPS = 1200
 HARDEST = 80  # of the other words' clips, only this many are followed after the first search
@@ -22,8 +22,12 @@ ALIGNMENTS = 2
 STEPS = 14  # for each alignment
 RATE = 0.5
 PULL = 0.06  # back towards the plain average, each step
-MARGIN = 0.4  # of the expected score: a word's lead over its rivals, or its most for an unknown
-SOFTNESS = 8  # units of score
+SOFTNESS = 12  # units of score
+# Each pair is for one take and for many: a few takes do not show what a word can do without.
+TAKES = (1, 8)
+MARGINS = (0.4, 0.6)  # of the expected score: a word's lead over rivals, its most for an unknown
+WHITENINGS = (0, 0.08)
+FEWEST_STATES = 80  # fewer say little about what is usual for a voice
 
 
 @dataclass
@@ -73,6 +77,14 @@ def _chances(leads: NDArray) -> NDArray:
     return weights / (weights.sum(0) + np.exp(-best / SOFTNESS))
 
 
+def _whitened(chains: Sequence[Floats], strength: float) -> list[Floats]:
+    """With less of what this voice's words share, since its unknown words will share that too."""
+    states = np.concatenate(chains)
+    shared = states.T @ states * (strength * DIMENSIONS / max(len(states), FEWEST_STATES))
+    lessen = np.linalg.inv(np.eye(DIMENSIONS) + shared).astype(np.float32)
+    return [unit(chain @ lessen) for chain in chains]
+
+
 def fit_vocabulary(
     words: Sequence[Sequence[Example]], states: Sequence[int], unknown: Sequence[Example] = ()
 ) -> list[Template]:
@@ -85,10 +97,17 @@ def fit_vocabulary(
     expected = np.array([[template.expected] for template in templates])
 
     averages = [unit(template.directions.astype(np.float32)) for template in templates]
+    usual = np.array(
+        [
+            [np.median(search(clips[0][mine], clips[1][mine], average)[0])]
+            for average, mine in zip(averages, own, strict=True)
+        ]
+    )
+    takes = np.median([len(examples) for examples in words])
+    averages = _whitened(averages, float(np.interp(takes, TAKES, WHITENINGS)))
     plain = np.array([search(*clips, average)[0] for average in averages])
-    margins = MARGIN * expected * (own | is_unknown)
+    margins = np.interp(takes, TAKES, MARGINS) * expected * (own | is_unknown)
     leads = plain - margins
-    usual = np.array([[np.median(row[mine])] for row, mine in zip(plain, own, strict=True)])
     leads[is_unknown & (plain > np.maximum(expected, usual))] = -np.inf  # it is the word itself
     threats = np.where(own, np.inf, leads - np.where(own, leads, 0).sum(0))
     chains = []

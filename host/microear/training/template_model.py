@@ -12,7 +12,14 @@ from microear.errors import MicroearError
 from microear.model import Model
 from microear.progress import track
 from microear.training.estimate import Vocabulary, findings
-from microear.training.examples import Example, example_of, training_noises, versions_for
+from microear.training.examples import (
+    FEW_TAKES,
+    PACES,
+    Example,
+    example_of,
+    training_noises,
+    versions_for,
+)
 from microear.training.hearing import FrontEnd
 from microear.training.parameters import parameters_of
 from microear.training.rehearsal import ODDS, WORD, Rehearsal
@@ -50,9 +57,9 @@ def vocabulary_of(dataset: Dataset, front: FrontEnd, seed: int) -> Vocabulary:
     for word in track(dataset.words, "Training"):
         takes: list[Take] = [take for take in dataset.takes if take.word == word]
         takes = [takes[n] for n in sorted(random.permutation(len(takes))[:MOST_TAKES])]
-        versions = versions_for(len(takes))
+        versions, paces = versions_for(len(takes)), PACES if len(takes) <= FEW_TAKES else ()
         vocabulary[word] = [
-            example_of(take.audio, front, versions, noises, random, _name_of(take))
+            example_of(take.audio, front, versions, noises, random, _name_of(take), paces)
             for take in takes
         ]
         if (frames := usual_length(vocabulary[word])) > MAX_WORD_FRAMES:
