@@ -20,9 +20,9 @@ from joblib import Parallel, delayed
 from microear import Dataset, datasets, train
 from microear.audio import DEFAULT_RATE, Audio, narrow, to_samples, with_tail
 from microear.datasets import Take
-from microear.degradations import half_scale_gain, in_noise, other_microphone
+from microear.degradations import half_scale_gain, in_noise, other_microphone, rms
 from microear.engine import Engine
-from microear.evaluation.scoring import FalseTriggers, Tally, judge, share
+from microear.evaluation.scoring import FalseTriggers, Tally, Verdict, judge, share
 from microear.model import Model
 from microear.recognition import Result, result_from
 from microear.trace import Samples
@@ -35,6 +35,11 @@ from microear_codegen.spec.events import ENROLLED, REASON
 SPEAKERS = ("george", "jackson", "lucas", "nicolas", "theo", "yweweler")
 DIGITS = "0123456789"
 TEST = (*range(5), *range(15, 50))
+UNKNOWN_DIGITS = [
+    ("unknown words accepted", "789"),
+    *(("the same, three other sets", digits) for digits in ("126", "345", "058")),
+]
+LONG_TALK_SECONDS = 4  # longer than the verifier remembers
 Rows = Iterator[tuple[str, list]]
 Section = Callable[[Path, Any], Rows]
 
@@ -98,6 +103,13 @@ def conditions(data: Path, speaker: str) -> Rows:
     def at_level(decibels: int) -> Callable[[Audio], Samples]:
         return lambda take: narrow(take * gain * 10 ** (decibels / 20))
 
+    def over_long_talk(take: Take) -> Verdict:
+        sound = np.pad(take.audio, (LONG_TALK_SECONDS * DEFAULT_RATE, 0))
+        snr_db = 15 + 20 * np.log10(rms(sound) / rms(take.audio))
+        return judge(
+            listener.hear(to_samples(in_noise(sound, sentences, snr_db, random))), take.word
+        )
+
     yield "own voice, 10 takes", listener.score(tests)
     for snr_db in (20, 10):
         yield f"noise, {snr_db} dB", listener.score(tests, mixed(noises, snr_db))
@@ -108,6 +120,7 @@ def conditions(data: Path, speaker: str) -> Rows:
         listener.score(tests, lambda t: narrow(other_microphone(t * gain, random))),
     )
     yield "over talk", listener.score(tests, mixed(sentences, 15))
+    yield "over talk that began long before", [over_long_talk(take) for take in tests]
     answers = [(t.audio, r.at) for t in tests for r in listener.hear(to_samples(t.audio)) if r.word]
     yield "latency from the clip's end", [at - len(take) / DEFAULT_RATE for take, at in answers]
     yield "latency from 27 dB down", [at - plain_span(t)[1] / DEFAULT_RATE for t, at in answers]
@@ -121,9 +134,11 @@ def few_takes(data: Path, speaker: str) -> Rows:
 
 
 def rejection(data: Path, speaker: str) -> Rows:
-    listener = trained(takes_of(data, speaker, range(5, 15), DIGITS[:7]))
-    unknown = takes_of(data, speaker, TEST, DIGITS[7:])
-    yield "unknown words accepted", [listener.accepted(to_samples(t.audio)) > 0 for t in unknown]
+    for row, left_out in UNKNOWN_DIGITS:
+        known = "".join(digit for digit in DIGITS if digit not in left_out)
+        listener = trained(takes_of(data, speaker, range(5, 15), known))
+        unknown = takes_of(data, speaker, TEST, left_out)
+        yield row, [listener.accepted(to_samples(take.audio)) > 0 for take in unknown]
     listener = trained(takes_of(data, speaker, range(5, 15), "7"))
     yield '"seven" alone', listener.score(takes_of(data, speaker, TEST, "7"))
     yield 'false triggers, "seven" alone', triggers(listener, data)
