@@ -9,6 +9,7 @@ from microear.engine import frames_of
 from microear.training import hearing, shipped
 from microear_codegen.design import design_bank
 from microear_codegen.spec.embedding import DIMENSIONS, WEIGHT_BITS, WIDTH
+from microear_codegen.spec.events import NO_WORD
 
 torch = pytest.importorskip("torch")
 
@@ -47,3 +48,26 @@ def test_the_fitted_verifier_keeps_its_verdicts_in_integers():
     hidden = ((measures @ weights[:-1].T >> WEIGHT_BITS) + biases[:-1]).clip(0, 127)
     odds = (hidden @ weights[-1] >> WEIGHT_BITS) + biases[-1]
     assert np.mean((odds > 0) == (kinds == trials.COMMAND)) > 0.98
+
+
+def test_fitting_a_trunk_learns_to_name_words():
+    from microear.training.net.fitting import fit
+    from microear.training.net.material import Recordings, prepare
+    from microear.training.net.network import features
+    from microear.training.net.recipe import front_for
+    from microear.training.net.sizes import SMALL
+    from microear.training.shipped.fit_trunk import RATES, Namer
+
+    random = np.random.default_rng(0)
+    takes = {word: [demo.say(word, random)] for word in ("one", "six", "eight")}
+    tapes = prepare(Recordings(takes, [], []), design_bank(), 200, NO_WORD, random)[0]
+    tapes.shares[:] = 0.5, 0, 0.5
+    torch.manual_seed(0)
+    network = Namer(SMALL, len(design_bank().bands), len(takes))
+    fit(network, network.loss, tapes, front_for(tapes), 80, RATES)
+
+    batch = tapes.batch(64)
+    named = network.names(network.trunk(features(batch.frames, front_for(tapes)))).argmax(1)
+    words = batch.word.ravel()
+    assert set(words[words >= 0]) == {0, 2}
+    assert np.mean((named.numpy() == words)[words >= 0]) > 0.85

@@ -6,7 +6,7 @@ from microear.errors import MicroearError, import_extra
 from microear.model import Model
 from microear_codegen.design import BankDesign
 
-STEPS = 8000
+STEPS = 5000
 FEWEST_STEPS = 16
 TRIAL_SHARE = 8  # the net that gives the estimate is trained for an eighth as long
 FRAME_MS = (16, 24)  # its pauses and delays are counted in frames

@@ -1,5 +1,7 @@
 """From a data set to the tapes that a net is trained on."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from microear.audio import Audio
@@ -21,14 +23,25 @@ PHRASE_SECONDS = 0.7
 MOST_COPIES = 40
 
 
-def longest_word(dataset: Dataset, spoken: list[Sound], bank: BankDesign) -> int:
+class Recordings(NamedTuple):
+    takes: dict[str, list[Audio]]  # by word, in the order of the net's outputs
+    unknown: list[Audio]
+    noise: list[Audio]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Recordings":
+        takes = {w: [take.audio for take in dataset.takes if take.word == w] for w in dataset.words}
+        return cls(takes, [take.audio for take in dataset.unknown], dataset.noise)
+
+
+def longest_word(words: list[str], spoken: list[Sound], bank: BankDesign) -> int:
     """In frames."""
     lengths, labels = np.array([(len(sound.spoken), sound.label) for sound in spoken]).T
-    usual = [int(np.median(lengths[labels == label])) for label in range(len(dataset.words))]
+    usual = [int(np.median(lengths[labels == label])) for label in range(len(words))]
     if max(usual) > MAX_WORD_FRAMES:
         seconds = bank.frame_samples / bank.sample_rate
         raise MicroearError(
-            f'"{dataset.words[np.argmax(usual)]}" lasts {max(usual) * seconds:.1f} s; the limit is '
+            f'"{words[np.argmax(usual)]}" lasts {max(usual) * seconds:.1f} s; the limit is '
             f"{MAX_WORD_FRAMES * seconds:.1f} s. Put one take in each file, or choose a shorter "
             "phrase."
         )
@@ -43,22 +56,22 @@ def varied(voices: Voices, recordings: list[Audio], label: int, copies: int) -> 
 
 
 def prepare(
-    dataset: Dataset, bank: BankDesign, copies: int, wake: int, random: np.random.Generator
+    recordings: Recordings, bank: BankDesign, copies: int, wake: int, random: np.random.Generator
 ) -> tuple[Tapes, int]:
     """Tapes from `copies` copies of the takes, and the frames that a net must remember."""
-    voices, words = Voices(bank, random), len(dataset.words)
-    each = -(-copies // len(dataset.takes))
+    voices, words = Voices(bank, random), len(recordings.takes)
+    takes = [(take, n) for n, word in enumerate(recordings.takes.values()) for take in word]
+    each = -(-copies // len(takes))
     spoken: list[Sound] = []
-    for take in track(dataset.takes, "Varying the takes"):
-        spoken += voices.copies(take.audio, dataset.words.index(take.word), each)
-    spoken.sort(key=lambda sound: sound.label)
-    reach = longest_word(dataset, spoken, bank) + CONTEXT_FRAMES
+    for take, label in track(takes, "Varying the takes"):
+        spoken += voices.copies(take, label, each)
+    reach = longest_word(list(recordings.takes), spoken, bank) + CONTEXT_FRAMES
     frames = 32 * max(4, -(-2 * reach // 32))
-    background = noises(bank, dataset.noise, frames, random)
+    background = noises(bank, recordings.noise, frames, random)
 
     unknown: list[Audio] = []
     phrases: list[Audio] = []
-    for audio in (take.audio for take in dataset.unknown):
+    for audio in recordings.unknown:
         if len(audio) <= TALK_SECONDS * bank.sample_rate:
             unknown.append(audio)
         else:
@@ -68,8 +81,8 @@ def prepare(
     others = varied(voices, unknown, other, copies // 4)
     others += [non_word(spoken, other, random) for _ in range(copies // 3)]
     others += [burst(background, other, random) for _ in range(copies // 16)]
-    for index in random.integers(len(dataset.takes), size=copies // 64):
-        others += voices.copies(dataset.takes[index].audio, other, 2, ANIMAL_SPEEDS)
+    for index in random.integers(len(takes), size=copies // 64):
+        others += voices.copies(takes[index][0], other, 2, ANIMAL_SPEEDS)
     talk = varied(voices, phrases, speech, copies // 6)
     talk += [syllable(spoken, speech, random) for _ in range(copies // 6)]
 

@@ -82,9 +82,12 @@ class Network(nn.Module):
     def centred(values: Tensor) -> Tensor:
         return (values / TYPICAL_INPUT - 1).reshape(len(values), -1)
 
-    def forward(self, values: Tensor) -> Tensor:
-        """From `features` to (tapes * steps, outputs)."""
+    def trunk(self, values: Tensor) -> Tensor:
         signal = self.centred(values)
         for layer in self.layers:
             signal = layer(signal, values.shape[2])
-        return self.head(signal.T)
+        return signal.T
+
+    def forward(self, values: Tensor) -> Tensor:
+        """From `features` to (tapes * steps, outputs)."""
+        return self.head(self.trunk(values))

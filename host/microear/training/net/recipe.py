@@ -11,18 +11,21 @@ import torch
 from microear.boards import Board
 from microear.datasets import Dataset
 from microear.model import Model
-from microear.training.net.fitting import fit
-from microear.training.net.material import prepare
+from microear.training.net.fitting import fit, loss_of
+from microear.training.net.material import Recordings, prepare
 from microear.training.net.network import Network, features
 from microear.training.net.quantising import quantised
 from microear.training.net.sizes import shape_for
 from microear.training.net.tapes import ANSWER, Tapes
+from microear.training.net.trunk import load_trunk
+from microear.training.optimiser import Rates
 from microear.training.wake import policy_parameters
 from microear_codegen.blueprint import Blueprint
 from microear_codegen.design import BankDesign
 from microear_codegen.spec.net import PER_NAT
 
-COPIES_A_STEP = 3
+COPIES_A_STEP = 4
+RATES = Rates(adam=0.01, muon=0.008, decay=0.02)  # gentle enough to keep what the trunk knows
 CALIBRATION_TAPES = 512
 DEPTH = 52  # the net hears 39 dB below the recent peak
 ABOVE_HISS = 28  # and never takes less than this above one count of noise for that peak
@@ -71,6 +74,10 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def front_for(tapes: Tapes) -> dict[str, int]:
+    return {"depth": DEPTH, "quietest": round(float(tapes.hiss.mean())) + ABOVE_HISS}
+
+
 def trained(
     dataset: Dataset, bank: BankDesign, board: Board, seed: int, wake: str | None, steps: int
 ) -> Trained:
@@ -78,10 +85,13 @@ def trained(
     policy = policy_parameters(dataset.words, bank, wake)
     shape = shape_for(board, bank, words)
     random = np.random.default_rng(seed)
-    tapes, reach = prepare(dataset, bank, COPIES_A_STEP * steps, policy["wake"], random)
-    front = {"depth": DEPTH, "quietest": round(float(tapes.hiss.mean())) + ABOVE_HISS}
+    tapes, reach = prepare(
+        Recordings.of(dataset), bank, COPIES_A_STEP * steps, policy["wake"], random
+    )
+    front = front_for(tapes)
     with one_thread(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         network = Network(shape.reaching(reach), len(bank.bands), words)
-        fit(network, tapes, front, steps)
+        load_trunk(network, shape.trunk, bank)
+        fit(network, lambda x, *truth: loss_of(network(x), *truth), tapes, front, steps, RATES)
     return Trained(network, tapes, dataset.words, bank, board, front | RULE | {"policy": policy})

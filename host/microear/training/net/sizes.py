@@ -8,7 +8,7 @@ from microear_codegen.design import BankDesign
 from microear_codegen.spec.net import EXTRA_OUTPUTS, HOP
 
 # What is left of half an ATmega328P, and of 1,536 bytes, by the firmware; from the simulator.
-AVR_CYCLES_A_SECOND = 7_300_000
+AVR_CYCLES_A_SECOND = 7_950_000
 AVR_RAM_BYTES = 1000
 AVR_CYCLES = {"band and sample": 33, "weight": 12, "channel": 200, "cell": 37}
 RAM_BYTES_A_BAND = 10
@@ -20,6 +20,7 @@ NARROWEST = 16
 class Shape:
     """`cells` and `smears` have one entry a layer; `spec.net.Layer` gives their meaning."""
 
+    trunk: str  # the shipped weights that training starts from
     width: int
     cells: tuple[int, ...]
     smears: tuple[int, ...]
@@ -54,8 +55,10 @@ class Shape:
         )
 
 
-SMALL = Shape(36, (3, 3, 3, 3, 3, 4), (0, 0, 0, 0, 1, 1))
-LARGE = Shape(56, (3, 4, 4, 6, 4), (0, 0, 0, 1, 1))  # about 60 KB of heap as deployed
+SMALL = Shape("trunk_small", 40, (3, 3, 3, 3, 3, 4), (0, 0, 0, 0, 1, 1))
+LARGE = Shape(
+    "trunk_large", 56, (3, 4, 4, 6, 4), (0, 0, 0, 1, 1)
+)  # about 60 KB of heap as deployed
 
 
 def shape_for(board: Board, bank: BankDesign, words: int) -> Shape:

@@ -85,6 +85,7 @@ class Tapes:
         self.hiss = hiss
         self.half_scale = np.float32(sounds.usual_peak - 7)  # copies peak near full scale
         self.words = words
+        self.shares = np.full(words, 1 / words)  # how often each word is said
         self.wake = wake
         self.random = random
         self.frames = noises.shape[1]
@@ -103,7 +104,7 @@ class Tapes:
         shape, talk = (len(talk), SLOTS), talk[:, None]
         labels = np.where(
             self.chance(np.where(talk, 0.4, WORD_SHARE), shape),
-            self.random.integers(self.words, size=shape),
+            self.random.choice(self.words, shape, p=self.shares),
             self.words + np.where(talk & self.chance(0.6, shape), SPEECH, OTHER_WORD),
         )
         draw = self.random.random(shape)

@@ -1,4 +1,4 @@
-"""The weights that every template model starts from, and the programs that fit them.
+"""The weights that every template model and net starts from, and the programs that fit them.
 
 docs/recogniser.md has the commands, and CREDITS.md names the recordings. `corpus` says which of
 them the benchmark keeps. The `slot_` files must never change: enrolled words depend on them.

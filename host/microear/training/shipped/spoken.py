@@ -25,10 +25,10 @@ from microear.training.shipped.corpus import rows_of
 # The range of lengths, then Piper's two scales of noise.
 MANNERS = {"common": ((0.95, 1.4), 0.8, 0.9), "rhymes": ((0.9, 1.25), 0.7, 0.7)}
 COMMONEST, RAREST = 30, 2500  # ranks; the commonest words are seldom said alone
-# The benchmarks' words, and those that sound the same.
+# The benchmarks' words, and those that sound the same or nearly.
 TESTED = re.compile(
     "zero|one|won|two|too|three|four|for|five|six|seven|eight|ate|nine"
-    "|yes|know|down|left|right|off|stop"
+    "|yes|no|know|up|down|left|right|on|off|stop|go|o"
 )
 # Phonemes for invented words: what may start a syllable, its vowel, and what may end it.
 STARTS = "p b t d k ɡ f v s z ʃ tʃ dʒ m n l ɹ w j h θ ɾ x ts".split(" ")
