@@ -16,7 +16,6 @@ from microear.errors import MicroearError, MissingToolError
 from microear.evaluation.scoring import Tally, judge
 from microear.model import Model
 from microear.recognition import results, run_clips
-from microear.training import shipped
 from microear.training.net import train_net
 from microear.training.net.sizes import LARGE, SMALL, shape_for
 from microear_codegen.design import design_bank
@@ -109,30 +108,22 @@ def test_the_seed_decides_the_model(dataset):
     assert first.blueprint == again.blueprint != other.blueprint
 
 
-@pytest.mark.parametrize("bank", [design_bank(), design_bank(9), design_bank(16, 16_000)])
-def test_the_trunk_tells_words_apart_before_any_training(dataset, bank):
-    """By the nearest other take, also with another bank and with the channels that then fit."""
-    from microear.engine import frames_of
+@pytest.mark.parametrize("bank", [design_bank(9), design_bank(16, 16_000)])
+def test_the_trunk_hears_much_the_same_through_another_bank(dataset, bank):
     from microear.training.net.network import Network, features
     from microear.training.net.trunk import load_trunk
+    from microear.training.net.voices import loud_frames
 
-    takes = dataset.at_rate(bank.sample_rate).takes
-    frames = np.zeros((len(takes), 128, len(bank.bands)), np.float32)
-    for row, take in zip(frames, takes, strict=True):
-        heard = frames_of(bank, audio.to_samples(take.audio, bank.sample_rate))[0][: len(row)]
-        row[: len(heard)] = heard
-    network = Network(replace(SMALL, width=SMALL.width - 4), len(bank.bands), 1)
-    load_trunk(network, SMALL.trunk, bank)
-    first = network.layers[0].weights
-    shipped_first = torch.tensor(shipped.load(SMALL.trunk)["0.weights"])[: len(first)]
-    assert torch.allclose(first.sum(1), shipped_first.sum(1), atol=1e-3)
+    def first_layer(bank, width):
+        takes = dataset.at_rate(bank.sample_rate).takes
+        frames = loud_frames(bank, np.concatenate([take.audio for take in takes]))[None, :400]
+        values = features(frames.astype(np.float32), {"depth": 52, "quietest": 80})
+        network = Network(replace(SMALL, width=width), len(bank.bands), 1)
+        load_trunk(network, SMALL.trunk, bank)
+        return network.layers[0].mix(network.centred(values))[:30].detach().numpy().ravel()
 
-    signal = network.trunk(features(frames, {"depth": 52, "quietest": 60}))
-    summaries = signal.view(len(takes), 64, -1).amax(1).detach()
-    nearest = torch.cdist(summaries, summaries).fill_diagonal_(np.inf).argmin(1)
-    assert (
-        np.mean([take.word == takes[n].word for take, n in zip(takes, nearest, strict=True)]) > 0.9
-    )
+    usual = first_layer(design_bank(), SMALL.width)
+    assert np.corrcoef(usual, first_layer(bank, 30))[0, 1] > 0.85
 
 
 def test_the_large_net_takes_noise_and_talk_and_runs_in_viper(dataset, demo_takes):

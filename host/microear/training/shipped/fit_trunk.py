@@ -1,6 +1,6 @@
 """Fit the layers that every net starts from, by naming hundreds of words. Needs PyTorch.
 
-None of the benchmarks' words or speakers is among them, so those figures owe nothing to English.
+None of the benchmarks' words or speakers is among them, so that a user's own words fare as well.
 """
 
 import argparse
