@@ -27,10 +27,11 @@ from microear.pretrained.regenerate import recordings
 from microear.recognition import result_of
 from microear.training.hearing import plain_span
 from microear.training.net import STEPS
-from microear.training.net.network import FRAMES_A_UNIT, features
+from microear.training.net.network import features
+from microear.training.net.quantising import output_units
 from microear.training.net.recipe import Trained, trained
 from microear_codegen.design import design_bank
-from microear_codegen.spec.net import HOP, LENGTH_SHIFT, PER_NAT
+from microear_codegen.spec.net import HOP
 
 FOLDS = 5
 
@@ -70,9 +71,9 @@ class Unquantised:
         frames, meters = frames_of(self.net.bank, with_tail(to_samples(take.audio)))
         padded = np.pad(frames, ((0, -len(frames) % 32), (0, 0))).astype(np.float32)
         values = features(padded[None], self.net.settings)
-        units = torch.full((self.net.network.head.out_features,), PER_NAT)
-        units[-1] = FRAMES_A_UNIT << LENGTH_SHIFT
-        outputs = (self.net.network(values) * units).round().long().tolist()
+        outputs = (
+            (self.net.network(values) * output_units(self.net.network)).round().long().tolist()
+        )
         peaks = (values[-2, 0] + self.net.settings["quietest"]).long().tolist()
         self.steps = list(zip(outputs, peaks, strict=True))
         self.rule.reset()

@@ -103,6 +103,21 @@ def test_the_integers_follow_the_floats(net, model):
     assert floats.max() > 3 and np.abs(integers - floats).mean() < 0.25
 
 
+def test_levelling_undoes_an_offset_in_the_outputs(net, woken):
+    from microear.training.net.levelling import levelled
+    from microear.training.net.network import features
+    from microear.training.net.quantising import output_units
+
+    frames = net.tapes.batch(256).frames
+    with torch.no_grad():
+        wanted = net.network(features(frames, net.settings)) * output_units(net.network)
+    parameters = woken.blueprint.parameters
+    biases = np.array(parameters["head"]["biases"])
+    raised = parameters | {"head": parameters["head"] | {"biases": (biases + 20).tolist()}}
+    mended = levelled(raised, frames, wanted.unflatten(0, (len(frames), -1)).numpy())
+    assert np.abs(mended["head"]["biases"] - biases).max() <= 2
+
+
 def test_the_seed_decides_the_model(dataset):
     first, again, other = (train_net(dataset, design_bank(), NANO, s, steps=16) for s in (1, 1, 2))
     assert first.blueprint == again.blueprint != other.blueprint

@@ -87,6 +87,13 @@ def quantised_layer(layer: Layer, inputs: Signal, steps: int) -> tuple[dict[str,
     return parameters, Signal(outputs, scale)
 
 
+def output_units(network: Network) -> Tensor:
+    """The integer that stands for 1.0 in each output."""
+    units = torch.full((network.head.out_features,), float(PER_NAT))
+    units[-1] = FRAMES_A_UNIT << LENGTH_SHIFT
+    return units
+
+
 @torch.no_grad()
 def quantised(network: Network, values: Tensor) -> dict[str, Any]:
     """`values` are the features of typical tapes, which show how large each channel gets."""
@@ -96,7 +103,6 @@ def quantised(network: Network, values: Tensor) -> dict[str, Any]:
         parameters, signal = quantised_layer(layer, signal, values.shape[2])
         layers.append(parameters)
     head = network.head
-    scale = torch.full((head.out_features,), float(PER_NAT))
-    scale[-1] = FRAMES_A_UNIT << LENGTH_SHIFT
+    scale = output_units(network)
     _, shift = fitting(head.weight / signal.scale, scale, share=1)
     return {"layers": layers, "head": mixer(head.weight, head.bias, signal, scale, shift)}

@@ -12,9 +12,10 @@ from microear.boards import Board
 from microear.datasets import Dataset
 from microear.model import Model
 from microear.training.net.fitting import fit, loss_of
+from microear.training.net.levelling import levelled
 from microear.training.net.material import Recordings, prepare
 from microear.training.net.network import Network, features
-from microear.training.net.quantising import quantised
+from microear.training.net.quantising import output_units, quantised
 from microear.training.net.sizes import shape_for
 from microear.training.net.tapes import ANSWER, Tapes
 from microear.training.net.trunk import load_trunk
@@ -55,9 +56,12 @@ class Trained:
     settings: dict[str, Any]
 
     def model(self) -> Model:
-        typical = features(self.tapes.batch(CALIBRATION_TAPES).frames, self.settings)
-        with one_thread():
+        frames = self.tapes.batch(CALIBRATION_TAPES).frames
+        typical = features(frames, self.settings)
+        with one_thread(), torch.no_grad():
             parameters = self.settings | quantised(self.network, typical)
+            wanted = self.network(typical) * output_units(self.network)
+        parameters = levelled(parameters, frames, wanted.unflatten(0, (len(frames), -1)).numpy())
         weights = sum(v.numel() for v in self.network.parameters() if v.ndim == 2)
         info = {"board": self.board.name, "weights": weights}
         return Model(Blueprint("net", self.words, self.bank, parameters), info)
