@@ -127,7 +127,7 @@ def test_the_seed_decides_the_model(dataset):
 def test_the_trunk_hears_much_the_same_through_another_bank(dataset, bank):
     from microear.training.net.network import Network, features
     from microear.training.net.trunk import load_trunk
-    from microear.training.net.voices import loud_frames
+    from microear.training.sounds import loud_frames
 
     def first_layer(bank, width):
         takes = dataset.at_rate(bank.sample_rate).takes

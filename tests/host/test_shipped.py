@@ -25,10 +25,11 @@ def test_the_fitted_embedding_is_the_specs_but_for_rounding():
 
     samples = with_tail(to_samples(np.pad(demo.say("seven", np.random.default_rng(0)), (0, 4000))))
     frames = frames_of(design_bank(), samples)[0][:WINDOW]
-    inputs = hearing.network_inputs(frames[None], np.zeros(1, int), np.zeros(1, int))
+    front = hearing.FrontEnd(design_bank())
+    inputs = hearing.network_inputs(front, frames[None], np.zeros(1, int), np.zeros(1, int))
     torch.manual_seed(0)
     fitted = network(torch.from_numpy(inputs).expand(50, -1, -1), torch.ones(1, WINDOW)).mean(0)
-    exact = hearing.hear(hearing.FrontEnd(design_bank()), frames).directions
+    exact = hearing.hear(front, frames).directions
     error = fitted[:, :DIMENSIONS].detach().numpy() - exact
     assert np.abs(error.mean(0)).max() < 1.5
     assert error.std() < exact.std() / 5

@@ -11,7 +11,7 @@ from microear.datasets import Take
 from microear.errors import MicroearError
 from microear.recognition import run_clips
 from microear.training import choose_kind
-from microear.training.alignment import OUTSIDE, best_paths, word_span
+from microear.training.alignment import OUTSIDE, Search, word_span
 from microear.training.examples import PACES, example_of
 from microear.training.hearing import FrontEnd
 from microear.training.templates import share_states, unit
@@ -148,7 +148,8 @@ def test_a_click_is_not_the_word():
 def test_a_path_starts_anywhere_and_may_skip():
     gains = np.full((6, 4, 1), -20, np.float32)
     gains[[1, 2, 3, 4], [0, 0, 2, 3]] = 10
-    scores, paths = best_paths(gains, np.array([4]))
+    found = Search(gains, np.array([4]))
+    scores, paths = found.scores, found.paths()
     assert paths[:, 0].tolist() == [OUTSIDE, 0, 0, 2, 3, OUTSIDE]
     assert 30 < scores[0] < 40
 

@@ -9,6 +9,7 @@ Floats = NDArray[np.float32]
 IMPOSSIBLE = -1e6
 OUTSIDE = -1
 FRAMES_PER_STATE = 2.2
+PAUSE_SECONDS = 0.3  # the longest gap inside a phrase
 
 
 def states_for(frames: float, per_state: float = FRAMES_PER_STATE) -> int:
@@ -39,31 +40,34 @@ def even_shares(start: int, stop: int, states: int, frames: int) -> Floats:
     return shares.clip(0, 1).astype(np.float32)
 
 
-def best_paths(gains: Floats, states: NDArray) -> tuple[Floats, NDArray[np.intp]]:
-    """The search of `spec.chains`, over many pairs of a clip and a word at once, with its paths.
+class Search:
+    """The search of `spec.chains`, over many pairs of a clip and a word at once.
 
-    `gains` is (frames, states, pairs), and `states` each pair's count. Returns each pair's score,
-    and (frames, pairs) the state in each frame, or OUTSIDE.
+    `gains` is (frames, states, pairs), and `states` each pair's count.
     """
-    frames, most, pairs = gains.shape
-    totals = np.empty((frames + 1, most + 2, pairs), np.float32)
-    totals[0], totals[:, 0], totals[:, 1] = IMPOSSIBLE, IMPOSSIBLE, 0
-    for before, now, gain in zip(totals, totals[1:, 2:], gains, strict=False):
-        np.subtract(before[:-2], SKIP_COST, out=now)
-        np.maximum(now, before[1:-1], out=now)
-        np.maximum(now, before[2:], out=now)
-        now += gain
-    each = np.arange(pairs)
-    endings = totals[1:, states + 1, each]
-    ends = endings.argmax(0)
-    paths = np.full((frames, pairs), OUTSIDE)
-    state = states - 1
-    for frame in range(ends.max(), -1, -1):
-        on = np.flatnonzero((ends >= frame) & (state >= 0))
-        if not len(on):
-            continue
-        here = paths[frame, on] = state[on]
-        row, place = totals[frame].ravel(), here * pairs + on
-        stay, step, skip = row[place + 2 * pairs], row[place + pairs], row[place] - SKIP_COST
-        state[on] = here - np.where(skip > np.maximum(stay, step), 2, step > stay)
-    return endings.max(0), paths
+
+    def __init__(self, gains: Floats, states: NDArray) -> None:
+        frames, most, pairs = gains.shape
+        totals = np.empty((frames + 1, most + 2, pairs), np.float32)
+        totals[0], totals[:, 0], totals[:, 1] = IMPOSSIBLE, IMPOSSIBLE, 0
+        for before, now, gain in zip(totals, totals[1:, 2:], gains, strict=False):
+            np.subtract(before[:-2], SKIP_COST, out=now)
+            np.maximum(now, before[1:-1], out=now)
+            np.maximum(now, before[2:], out=now)
+            now += gain
+        self.totals, self.states = totals[:-1], states
+        self.endings = totals[1:, states + 1, np.arange(pairs)]
+        self.scores: Floats = self.endings.max(0)
+
+    def paths(self, pairs: NDArray | slice = slice(None)) -> NDArray[np.intp]:
+        """(frames, pairs): the state in each frame, or OUTSIDE."""
+        totals, ends = self.totals[:, :, pairs], self.endings[:, pairs].argmax(0)
+        stay, step, skip = totals[:, 2:], totals[:, 1:-1], totals[:, :-2] - SKIP_COST
+        moves = np.maximum((skip > np.maximum(stay, step)) * np.uint8(2), step > stay)
+        each = np.arange(len(ends))
+        paths = np.full((len(totals), len(ends)), OUTSIDE)
+        paths[ends, each] = self.states[pairs] - 1
+        for frame in range(ends.max(initial=0), 0, -1):
+            here, before = paths[frame], paths[frame - 1]
+            np.maximum(before, here - moves[frame, here, each], out=before)
+        return paths

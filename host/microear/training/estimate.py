@@ -13,7 +13,7 @@ from microear.training.examples import Example
 from microear.training.hearing import FrontEnd
 from microear.training.rehearsal import Rehearsal
 from microear.training.sharpening import fit_vocabulary
-from microear.training.templates import fit_template, search, stacked, unit
+from microear.training.templates import fit_template, search, stacked
 
 FOLDS = 5
 TAKES_COMPARED = 6
@@ -65,7 +65,7 @@ def alike_pairs(vocabulary: Vocabulary, states: Sequence[int]) -> list[tuple[str
     edges = np.cumsum([len(examples) for examples in chosen])[:-1]
     likeness = np.zeros((len(chosen), len(chosen)))
     for row, template in zip(likeness, map(fit_template, chosen, states), strict=True):
-        scores = search(*clips, unit(template.directions.astype(np.float32)))[0]
+        scores = search(*clips, template.means)[0]
         row[:] = [np.median(part) / max(template.expected, 1) for part in np.split(scores, edges)]
     both = np.triu(np.minimum(likeness, likeness.T), 1)
     words = list(vocabulary)

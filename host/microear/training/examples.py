@@ -12,11 +12,10 @@ from microear.audio import Audio, narrow, to_samples, with_tail
 from microear.degradations import rms, stretch_of
 from microear.engine import frames_of
 from microear.training import augment
-from microear.training.alignment import word_span
+from microear.training.alignment import PAUSE_SECONDS, word_span
 from microear.training.hearing import FrontEnd, Heard, hear
 
 LEAD_SECONDS = 0.5
-PAUSE_SECONDS = 0.3  # the longest gap inside a phrase
 MARGIN = 2  # frames kept on each side, in case the word was cut short
 MOST_VERSIONS = 4
 FEW_TAKES = 4  # these do not show how much a word's pace varies

@@ -14,7 +14,7 @@ from microear.training.alignment import Floats, word_span
 from microear_codegen.compiler.native import Machine
 from microear_codegen.design import BankDesign, design_bank
 from microear_codegen.language import I16, U8, Array, Input, Memory, Stage
-from microear_codegen.spec.embedding import BANDS, DIMENSIONS, GAIN_BITS, OUTPUTS, WIDTH, Embedding
+from microear_codegen.spec.embedding import DIMENSIONS, GAIN_BITS, WIDTH, Embedding
 
 MIXING_ONE = 64
 
@@ -81,8 +81,8 @@ class FrontEnd(NamedTuple):
 @cache
 def _embedder(front: FrontEnd) -> tuple[Machine, int]:
     stage = Embedder(len(front.bank.bands), front.embedding())
-    machine = cached_machine(stage, ["advance"], [stage.embedding.network.values, stage.extras])
-    return machine, stage.embedding.output
+    recorded = [stage.embedding.network.values, stage.extras]
+    return cached_machine(stage, ["prepare", "advance"], recorded), stage.embedding.output
 
 
 def hear(front: FrontEnd, frames: NDArray) -> Heard:
@@ -94,18 +94,11 @@ def hear(front: FrontEnd, frames: NDArray) -> Heard:
     return Heard(directions, *extras.T.astype(np.float32))
 
 
-@cache
-def _preparer() -> Machine:
-    network = {"weights": [], "biases": [], "echoes": [0] * OUTPUTS}
-    stage = Embedder(BANDS, {"mixing": [], "network": network, "hidden_layers": 0, "strictness": 0})
-    return Machine(stage, ["prepare"], [stage.embedding.network.values])
-
-
-def network_inputs(frames: NDArray, begins: NDArray, peaks: NDArray) -> Floats:
+def network_inputs(front: FrontEnd, frames: NDArray, begins: NDArray, peaks: NDArray) -> Floats:
     """(clips, frames, WIDTH), with each clip reset at its own frame."""
     marks = np.zeros((*frames.shape[:2], 2), np.uint8)
     marks[np.arange(len(frames)), begins] = np.column_stack([np.ones_like(peaks), peaks])
-    values = _preparer().stream("prepare", frames, marks)[1]
+    values = _embedder(front)[0].copy().stream("prepare", frames, marks)[1]
     return values[:, :WIDTH].reshape(len(frames), -1, WIDTH).astype(np.float32)
 
 

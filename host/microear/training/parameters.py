@@ -8,13 +8,20 @@ from microear.training.templates import Template
 from microear.training.wake import policy_parameters
 
 WAIT_SECONDS = 0.18  # after a word, to hear whether more follows
+Tables = dict[str, list[int]]
 
 
-def template_tables(templates: Sequence[Template]) -> dict[str, list[int]]:
+def template_tables(templates: Sequence[Template]) -> Tables:
     return {
         "headers": [field for template in templates for field in template.header],
         "directions": [int(n) for template in templates for n in template.directions.flat],
     }
+
+
+def network_tables(front: FrontEnd, tuned: Tables | None = None) -> Tables:
+    """The embedding's neurons, which are the shipped ones unless `tuned`, then the verifier's."""
+    embedding, verifier = tuned or front.embedding()["network"], front.weights("verifier")
+    return {name: embedding[name] + verifier[name] for name in ("weights", "biases")}
 
 
 def parameters_of(
@@ -22,11 +29,10 @@ def parameters_of(
     front: FrontEnd,
     thresholds: Sequence[int] | None = None,
     slots: int = 0,
+    tuned: Tables | None = None,
 ) -> dict[str, Any]:
-    bank, embedding, verifier = front.bank, front.embedding(), front.weights("verifier")
-    network = dict(embedding["network"])
-    for name in ("weights", "biases"):
-        network[name] = network[name] + verifier[name]
+    bank, embedding = front.bank, front.embedding()
+    network = embedding["network"] | network_tables(front, tuned)
     return {
         "embedding": {**embedding, "network": network},
         **template_tables(templates),

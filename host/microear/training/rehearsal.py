@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from microear.code_cache import cached_machine
 from microear.engine import FromFrames, as_trace
 from microear.training.hearing import FrontEnd
-from microear.training.parameters import parameters_of, template_tables
+from microear.training.parameters import Tables, network_tables, parameters_of, template_tables
 from microear.training.templates import Template
 from microear_codegen.compiler.native import Machine
 from microear_codegen.language import I8, I16, U8, Array, Memory
@@ -54,11 +54,17 @@ def _compiled(front: FrontEnd, words: int) -> tuple[Machine, dict[str, Memory]]:
     recogniser = assemble(words, front.bank, parameters, front.bank.frame_samples)
     stage = FromFrames(recogniser)
     chains, verifier = stage.matcher.chains, stage.matcher.decision.verifier  # type: ignore[attr-defined]
-    chains.headers = Array(U8, len(chains.headers))
-    chains.directions = Array(I8, len(chains.directions))
+    tables: dict[str, Memory] = {}
+    for owner, name, values in (
+        (chains, "headers", U8),
+        (chains, "directions", I8),
+        (verifier.network, "weights", I8),
+        (verifier.network, "biases", I16),
+    ):
+        tables[name] = Array(values, len(getattr(owner, name)))
+        setattr(owner, name, tables[name])
     verifier.__class__ = WatchedVerifier
     verifier.seen = Array(I16, ODDS + 1)
-    tables = {"headers": chains.headers, "directions": chains.directions}
     recorded = [stage.matcher.event, verifier.seen]
     return cached_machine(stage, ["reset", "advance"], recorded, list(tables.values())), tables
 
@@ -66,11 +72,17 @@ def _compiled(front: FrontEnd, words: int) -> tuple[Machine, dict[str, Memory]]:
 class Rehearsal:
     """`room` is the number of words to compile for, when several vocabularies can share one."""
 
-    def __init__(self, templates: Sequence[Template], front: FrontEnd, room: int = 0) -> None:
+    def __init__(
+        self,
+        templates: Sequence[Template],
+        front: FrontEnd,
+        room: int = 0,
+        tuned: Tables | None = None,
+    ) -> None:
         machine, tables = _compiled(front, max(room, len(templates)))
         self.machine = machine.copy()
         self.count = 0
-        for name, values in template_tables(templates).items():
+        for name, values in (template_tables(templates) | network_tables(front, tuned)).items():
             self.machine.view(tables[name])[: len(values)] = values
 
     def hear(self, frames: NDArray, meters: NDArray) -> Hearing:

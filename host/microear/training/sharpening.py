@@ -70,11 +70,11 @@ def _spread(examples: Sequence[Example], most: int) -> list[Heard]:
     return [clips[n] for n in np.linspace(0, len(clips), min(most, len(clips)), False, dtype=int)]
 
 
-def _chances(leads: NDArray) -> NDArray:
+def chances(leads: NDArray) -> NDArray:
     """Of each word (row) for each clip, beside a last choice of no word that scores zero."""
     best = leads.max(0).clip(0)
-    weights = np.exp((leads - best) / SOFTNESS)
-    return weights / (weights.sum(0) + np.exp(-best / SOFTNESS))
+    weights = np.exp(leads - best)
+    return weights / (weights.sum(0) + np.exp(-best))
 
 
 def _whitened(chains: Sequence[Floats], strength: float) -> list[Floats]:
@@ -96,7 +96,7 @@ def fit_vocabulary(
     own, is_unknown = owners == np.arange(len(words))[:, None], owners == len(words)
     expected = np.array([[template.expected] for template in templates])
 
-    averages = [unit(template.directions.astype(np.float32)) for template in templates]
+    averages = [template.means for template in templates]
     usual = np.array(
         [
             [np.median(search(clips[0][mine], clips[1][mine], average)[0])]
@@ -121,7 +121,7 @@ def fit_vocabulary(
         for _ in range(STEPS):
             for chain, lead, margin in zip(chains, leads, margins, strict=True):
                 lead[chain.clips] = chain.scores() - margin[chain.clips]
-            for chain, errors in zip(chains, own - _chances(leads), strict=True):
+            for chain, errors in zip(chains, own - chances(leads / SOFTNESS), strict=True):
                 chain.turn(errors)
 
     return list(map(Chain.in_place_of, chains, templates, usual[:, 0]))

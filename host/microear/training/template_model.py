@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from microear.audio import to_samples, with_tail
+from microear.audio import Audio, to_samples, with_tail
 from microear.boards import Board
 from microear.datasets import MAX_TAKE_SECONDS, Dataset, Take
 from microear.engine import frames_of
@@ -21,10 +21,12 @@ from microear.training.examples import (
     versions_for,
 )
 from microear.training.hearing import FrontEnd
-from microear.training.parameters import parameters_of
+from microear.training.parameters import Tables, parameters_of
 from microear.training.rehearsal import ODDS, WORD, Rehearsal
 from microear.training.sharpening import fit_vocabulary
-from microear.training.templates import Template, share_states, usual_length
+from microear.training.templates import Template, search, share_states, stacked, usual_length
+from microear.training.tuning import tune
+from microear.training.tuning.practice import practice_for
 from microear_codegen.blueprint import Blueprint
 from microear_codegen.design import BankDesign
 
@@ -37,6 +39,9 @@ IGNORED_SHARE = 98  # percent of the unknown sounds that a word's threshold is r
 MAX_CAUTION = 12
 LONE_CAUTION = 8  # a word with no rivals has nothing to draw other speech away from it
 SLOT_CAUTION = 8  # the verifier of a model with slots is more lenient towards trained words
+# By takes a word. Tuning lowers the odds of unknown words, and those of new takes a little.
+TUNED_LENIENCY = ((1, 3, 10), (5, 3, 2))
+MOST_TUNED_WORDS = 64  # so many hold most sounds, which is what the shipped weights are for
 
 
 def state_budget(board: Board, words: int) -> int:
@@ -72,23 +77,52 @@ def vocabulary_of(dataset: Dataset, front: FrontEnd, seed: int) -> Vocabulary:
     return vocabulary
 
 
-def unknown_words(dataset: Dataset, front: FrontEnd) -> list[Example]:
+def unknown_words(dataset: Dataset, front: FrontEnd) -> list[tuple[Audio, Example]]:
     """The word-sized sounds among those to ignore. Longer ones only raise the thresholds."""
     random = np.random.default_rng(0)
     takes = [take.audio for take in dataset.unknown if len(take.audio) and np.ptp(take.audio)]
     short = [take for take in takes if len(take) < MAX_TAKE_SECONDS * dataset.rate]
-    examples = [example_of(take, front, 1, [], random) for take in short[: 2 * MOST_TAKES]]
-    return [example for example in examples if example.length <= MAX_WORD_FRAMES]
+    heard = [(take, example_of(take, front, 1, [], random)) for take in short[: 2 * MOST_TAKES]]
+    return [(take, example) for take, example in heard if example.length <= MAX_WORD_FRAMES]
 
 
-def thresholds_for(dataset: Dataset, templates: Sequence[Template], front: FrontEnd) -> list[int]:
+def takes_a_word(dataset: Dataset) -> float:
+    return len(dataset.takes) / len(dataset.words)
+
+
+def is_a_word(sound: Example, templates: Sequence[Template]) -> bool:
+    """As when a take has strayed into `_unknown_`, which must not teach that word to be deaf."""
+    clip = stacked(sound.versions)
+    return any(search(*clip, t.means)[0][0] > t.expected for t in templates)
+
+
+def tuned_to(
+    dataset: Dataset,
+    templates: list[Template],
+    unknown: list[tuple[Audio, Example]],
+    front: FrontEnd,
+    seed: int,
+) -> tuple[list[Template], Tables]:
+    random = np.random.default_rng(seed)
+    takes = [[take.audio for take in dataset.takes if take.word == word] for word in dataset.words]
+    others = [take for take, heard in unknown if not is_a_word(heard, templates)]
+    longest = max(template.frames for template in templates)
+    practice = practice_for(takes, others, dataset.noise, longest, front, random)
+    return tune(templates, practice, takes_a_word(dataset), front, random)
+
+
+def thresholds_for(
+    dataset: Dataset, templates: Sequence[Template], front: FrontEnd, tuned: Tables | None
+) -> list[int]:
     """Each word grows more cautious, up to a point, until it ignores the user's other sounds."""
     sounds = [take.audio for take in dataset.unknown] + dataset.noise
     least = LONE_CAUTION if len(templates) == 1 else 0
     least += SLOT_CAUTION if front.has_slots else 0
+    if tuned:
+        least -= round(np.interp(takes_a_word(dataset), *TUNED_LENIENCY))
     if not sounds:
         return [least] * len(templates)
-    recogniser, bank, rate = Rehearsal(templates, front), front.bank, dataset.rate
+    recogniser, bank, rate = Rehearsal(templates, front, tuned=tuned), front.bank, dataset.rate
     judged = np.concatenate(
         [
             recogniser.hear(*frames_of(bank, with_tail(to_samples(sound, rate), rate))).judged
@@ -98,7 +132,7 @@ def thresholds_for(dataset: Dataset, templates: Sequence[Template], front: Front
     thresholds = []
     for word in range(len(templates)):
         odds = judged[judged[:, WORD] == word, ODDS]
-        highest = np.percentile(odds, IGNORED_SHARE, method="higher") if len(odds) else 0
+        highest = np.percentile(odds, IGNORED_SHARE, method="higher") if len(odds) else least
         thresholds.append(int(np.clip(highest, least, least + MAX_CAUTION)))
     return thresholds
 
@@ -110,7 +144,12 @@ def train_templates(
     vocabulary = vocabulary_of(dataset, front, seed)
     lengths = [usual_length(examples) for examples in vocabulary.values()]
     states = share_states(lengths, state_budget(board, len(lengths)))
-    templates = fit_vocabulary(list(vocabulary.values()), states, unknown_words(dataset, front))
-    parameters = parameters_of(templates, front, thresholds_for(dataset, templates, front), slots)
+    unknown = unknown_words(dataset, front)
+    templates = fit_vocabulary(list(vocabulary.values()), states, [heard for _, heard in unknown])
+    tuned = None
+    if not slots and len(templates) <= MOST_TUNED_WORDS:
+        templates, tuned = tuned_to(dataset, templates, unknown, front, seed)
+    thresholds = thresholds_for(dataset, templates, front, tuned)
+    parameters = parameters_of(templates, front, thresholds, slots, tuned)
     info = findings(vocabulary, states, front, bool(dataset.unknown)) if estimate else {}
     return Model(Blueprint("template", tuple(vocabulary), bank, parameters), info)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from microear.training.alignment import (
     FRAMES_PER_STATE,
     Floats,
-    best_paths,
+    Search,
     even_shares,
     states_for,
 )
@@ -30,6 +30,10 @@ class Template:
     directions: NDArray[np.int64]  # (states, DIMENSIONS)
     frames: int
     expected: int  # the score of a take that it was not made from
+
+    @property
+    def means(self) -> Floats:
+        return unit(self.directions.astype(np.float32))
 
     @property
     def header(self) -> list[int]:
@@ -69,8 +73,8 @@ def search(directions: Floats, background: Floats, means: Floats) -> tuple[Float
     """Each clip's score, and its (states, frames) path, against one chain or a chain each."""
     gains = (means @ directions.swapaxes(1, 2) - background[:, None]) / (1 << GAIN_BITS)
     states = gains.shape[1]
-    scores, paths = best_paths(np.ascontiguousarray(gains.T), np.full(len(gains), states))
-    return scores, (paths.T[:, None] == np.arange(states)[:, None]).astype(np.float32)
+    found = Search(np.ascontiguousarray(gains.T), np.full(len(gains), states))
+    return found.scores, (found.paths().T[:, None] == np.arange(states)[:, None]).astype(np.float32)
 
 
 def fit_template(examples: Sequence[Example], states: int) -> Template:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from microear.training.net.sounds import Levels
+from microear.training.sounds import Levels
 from microear_codegen.compiler.native import Machine
 from microear_codegen.language import I16, U8, Array, Input, Memory, Stage
 from microear_codegen.spec.net import BIAS, HIGHEST_SCORE, HOP, LOWEST_SCORE, PER_NAT, Network

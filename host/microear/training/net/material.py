@@ -8,10 +8,10 @@ from microear.audio import Audio
 from microear.datasets import Dataset
 from microear.errors import MicroearError
 from microear.progress import track
-from microear.training.net.negatives import burst, converter_hiss, noises, non_word, syllable
-from microear.training.net.sounds import Sound, Sounds
+from microear.training.negatives import burst, converter_hiss, noises, non_word, syllable
 from microear.training.net.tapes import Tapes
 from microear.training.net.voices import Voices
+from microear.training.sounds import Sound, Sounds
 from microear_codegen.design import BankDesign
 from microear_codegen.spec.net import OTHER_WORD, SPEECH
 
@@ -21,6 +21,7 @@ ANIMAL_SPEEDS = (1.7, 2.4)  # no human throat is this short
 TALK_SECONDS = 2  # an unknown recording that is longer than this is running speech
 PHRASE_SECONDS = 0.7
 MOST_COPIES = 40
+NOISES = 600
 
 
 class Recordings(NamedTuple):
@@ -67,7 +68,7 @@ def prepare(
         spoken += voices.copies(take, label, each)
     reach = longest_word(list(recordings.takes), spoken, bank) + CONTEXT_FRAMES
     frames = 32 * max(4, -(-2 * reach // 32))
-    background = noises(bank, recordings.noise, frames, random)
+    background = noises(bank, recordings.noise, NOISES, frames, random)
 
     unknown: list[Audio] = []
     phrases: list[Audio] = []

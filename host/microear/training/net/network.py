@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from torch import Tensor, nn
 
 from microear.training.net.sizes import Shape
-from microear.training.net.sounds import Levels, decaying_peak
+from microear.training.sounds import Levels, decaying_peak
 from microear_codegen.spec.net import EXTRA_OUTPUTS, HOP
 
 TYPICAL_INPUT = 40

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from microear.training.net.sounds import (
+from microear.training.sounds import (
     PER_DECIBEL,
     Levels,
     Sounds,

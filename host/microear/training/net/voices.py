@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from microear.audio import Audio, narrow
-from microear.engine import frames_of
+from microear.audio import Audio
 from microear.training import augment
 from microear.training.alignment import word_span
-from microear.training.net.sounds import Sound
+from microear.training.sounds import Sound, loud_frames
 from microear_codegen.design import BankDesign
 
 SPEEDS = (0.84, 1.19)
@@ -23,10 +22,6 @@ MICROPHONES = 512
 GAINS = 256
 MARGIN_SECONDS = 0.25  # of the take's own background that is kept on each side
 TAIL_SECONDS = 0.2  # for a room to ring in
-
-
-def loud_frames(bank: BankDesign, audio: Audio) -> NDArray[np.uint8]:
-    return frames_of(bank, narrow(audio * (0.9 / max(np.abs(audio).max(), 1e-9))))[0]
 
 
 class Voices:

@@ -5,26 +5,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from microear.audio import DEFAULT_RATE as RATE
-from microear.audio import Audio
 from microear.progress import track
-from microear.training.alignment import word_span
-from microear.training.net.sounds import Sound, Sounds
-from microear.training.net.voices import loud_frames
 from microear.training.shipped.corpus import Corpus, Speaker, spoken_words
 from microear.training.shipped.scenes import faded
-from microear.training.shipped.staging import HARSH, MILD, QUERY, Clips, Staging
+from microear.training.sounds import Sound, Sounds, sound_of, stretches
+from microear.training.staging import HARSH, MILD, QUERY, Clips, Staging
 from microear_codegen.design import design_bank
 from microear_codegen.spec.events import NO_WORD
 
 WORDS = 32
 QUERIES = 2 * WORDS  # where they start among the clips
 NOISE_QUERIES = 3
-MARGIN = 8  # frames of a take's own background
+FRAMES = 80
 FRAMES_A_WORD = range(7, 44)
 SPEEDS = (0.86, 0.93, 1, 1.07, 1.15)
 SPOKEN_SPEEDS = (0.8, 0.87, 0.94, 1, 1.07, 1.15, 1.25)  # there are few such voices
@@ -60,16 +55,14 @@ class Episodes:
                 (0.35, 12, spoken_words(spoken / "rhymes", 12), SPOKEN_SPEEDS),
             )
         ]
-        self.staging = Staging(Sounds.of(sounds), corpus, self.bank, random)
-
-    def _sound(self, take: Audio, speed: float, label: int) -> Sound:
-        random = self.random
-        rate = RATE * speed * random.uniform(0.98, 1.02)
-        take = faded(soxr.resample(take - take.mean(), RATE, rate, "LQ"))
-        levels = loud_frames(self.bank, np.pad(take, (int(random.integers(60)), 200)))
-        start, stop = word_span(levels.max(1), int(random.integers(32, 42)))
-        first = max(start - MARGIN, 0)
-        return Sound(levels[first : stop + MARGIN], start - first, stop - first, label)
+        noises, talk = (
+            stretches(self.bank, recordings, count, FRAMES, random)
+            for recordings, count in (
+                (corpus.varied_noises(random), 4000),
+                (corpus.sentences() + corpus.readings(), 1500),
+            )
+        )
+        self.staging = Staging(Sounds.of(sounds), noises, talk, self.bank, random)
 
     def _voices(
         self, speakers: list[Speaker], speeds: tuple[float, ...], store: list[Sound]
@@ -78,7 +71,11 @@ class Episodes:
         for speaker, speed in track([(s, x) for s in speakers for x in speeds], "Listening"):
             voice = []
             for word, takes in speaker.items():
-                sounds = [self._sound(take, speed, self.labels[word]) for take in takes[:6]]
+                label = self.labels[word]
+                sounds = [
+                    sound_of(faded(t.copy()), self.bank, speed, label, self.random)
+                    for t in takes[:6]
+                ]
                 sounds = [sound for sound in sounds if len(sound.spoken) in FRAMES_A_WORD]
                 if len(sounds) > 1:
                     voice.append(list(range(len(store), len(store) + len(sounds))))

@@ -12,12 +12,13 @@ from torch.nn.functional import cross_entropy, normalize, smooth_l1_loss, softpl
 
 from microear.progress import track
 from microear.training import shipped
-from microear.training.alignment import best_paths, even_shares, states_for
-from microear.training.hearing import network_inputs
+from microear.training.alignment import Search, even_shares, states_for
+from microear.training.hearing import FrontEnd, network_inputs
 from microear.training.optimiser import Optimiser, Rates
 from microear.training.shipped.corpus import Corpus
-from microear.training.shipped.episodes import QUERIES, WORDS, Episode, Episodes
-from microear.training.shipped.staging import FRAMES, Clips
+from microear.training.shipped.episodes import FRAMES, QUERIES, WORDS, Episode, Episodes
+from microear.training.staging import Clips
+from microear_codegen.design import design_bank
 from microear_codegen.spec.embedding import (
     DIMENSIONS,
     DOUBT,
@@ -28,6 +29,7 @@ from microear_codegen.spec.embedding import (
     WIDTH,
 )
 
+FRONT = FrontEnd(design_bank())
 HIDDEN_LAYERS = 2
 ONE = 32  # the integer that stands for 1.0 inside the network
 LIMIT = 127 / (1 << WEIGHT_BITS)
@@ -108,10 +110,10 @@ def scores_of(directions: Tensor, background: Tensor, clips: Clips) -> Tensor:
     means = nn.functional.pad(means, (0, 1), value=1.0)
     gains = queries.transpose(0, 1).contiguous()[:, None] @ means.permute(1, 2, 0)
     gains = gains.flatten(2)  # frames, states, pairs
-    totals, paths = best_paths(gains.detach().numpy(), np.tile(states, len(queries)))
-    steps = torch.from_numpy(paths)
+    found = Search(gains.detach().numpy(), np.tile(states, len(queries)))
+    steps = torch.from_numpy(found.paths())
     along = (gains.gather(1, steps.clamp(min=0)[:, None])[:, 0] * (steps >= 0)).sum(0)
-    scores = torch.from_numpy(totals) + along - along.detach()
+    scores = torch.from_numpy(found.scores) + along - along.detach()
     return scores.view(len(queries), WORDS)
 
 
@@ -119,7 +121,7 @@ def loss_of(network: Network, episode: Episode, random: np.random.Generator) -> 
     clips, word, voice = episode
     louder_before = random.integers(-80, 24, len(clips.begin)).clip(0)
     peaks = np.where(louder_before, clips.speech.max(1) + louder_before, 0)
-    inputs = torch.from_numpy(network_inputs(clips.frames, clips.begin, peaks)[:, -WINDOW:])
+    inputs = torch.from_numpy(network_inputs(FRONT, clips.frames, clips.begin, peaks)[:, -WINDOW:])
     times = np.arange(FRAMES - WINDOW, FRAMES)
     live = torch.from_numpy(times >= clips.begin[:, None])
     outputs = network(inputs, live)

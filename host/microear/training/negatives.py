@@ -1,4 +1,4 @@
-"""What a net must not answer to, made from the takes and from nothing."""
+"""What a model must not answer to, made from the takes and from nothing."""
 
 import numpy as np
 
@@ -6,12 +6,11 @@ from microear.audio import MIDPOINT, Audio, narrow
 from microear.degradations import stretch_of
 from microear.engine import frames_of
 from microear.training.augment import colour, filtered, synthetic_noise
-from microear.training.net.sounds import Levels, Sound, ripples
-from microear.training.net.voices import loud_frames
+from microear.training.sounds import Levels, Sound, loud_frames, ripples
 from microear_codegen.design import BankDesign
 
-NOISES = 600
 HISSES = 32
+FORMANT_SHIFT = (0.11, 0.21)  # of all the bands
 RUMBLE = np.logspace(0, -1.5, 8)  # most real noise is strongest at low frequencies
 
 
@@ -47,6 +46,26 @@ def non_word(words: list[Sound], label: int, random: np.random.Generator) -> Sou
     return joined([piece(one, 0, 0.4 + 0.4 * b), middle, piece(three, 0.2 + 0.4 * a, 1)], label)
 
 
+def near_miss(words: list[Sound], label: int, random: np.random.Generator) -> Sound:
+    """A word in which one sound has become another: its formants have moved."""
+    levels = words[random.integers(len(words))].spoken.astype(np.float32)
+    frames, bands = levels.shape
+    distance = (np.linspace(0, 1, frames) - random.uniform(0.1, 0.9)) / random.uniform(0.25, 0.6)
+    bend = np.sin(np.linspace(0, np.pi * random.integers(1, 3), bands))
+    size = random.choice([-1, 1]) * random.uniform(*FORMANT_SHIFT) * bands
+    places = np.arange(bands) + size * np.outer(np.exp(-(distance**2)), bend)
+    places = places.clip(0, bands - 1) + bands * np.arange(frames)[:, None]
+    moved = np.interp(places, np.arange(levels.size), levels.ravel())
+    return Sound(moved + (levels.max(1) - moved.max(1))[:, None], 0, frames, label)
+
+
+def half(words: list[Sound], label: int, random: np.random.Generator) -> Sound:
+    word, share = words[random.integers(len(words))], random.uniform(0.35, 0.55)
+    return joined(
+        [piece(word, 0, share) if random.random() < 0.5 else piece(word, 1 - share, 1)], label
+    )
+
+
 def syllable(words: list[Sound], label: int, random: np.random.Generator) -> Sound:
     start, length, way = random.random(3)
     part = piece(words[random.integers(len(words))], 0.5 * start, 0.5 * start + 0.3 + 0.5 * length)
@@ -65,14 +84,14 @@ def burst(noises: Levels, label: int, random: np.random.Generator) -> Sound:
 
 
 def noises(
-    bank: BankDesign, recordings: list[Audio], frames: int, random: np.random.Generator
+    bank: BankDesign, recordings: list[Audio], count: int, frames: int, random: np.random.Generator
 ) -> Levels:
     """Stretches of synthesised noise, and as many again of any that was recorded."""
     length = (frames + 1) * bank.frame_samples
-    sounds = [synthetic_noise(length, bank.sample_rate, random) for _ in range(NOISES)]
+    sounds = [synthetic_noise(length, bank.sample_rate, random) for _ in range(count)]
     sounds = [filtered(s, bank.sample_rate, RUMBLE ** random.uniform(0, 1)) for s in sounds]
     if recordings:
-        stretches = (stretch_of(recordings, length, random) for _ in range(NOISES))
+        stretches = (stretch_of(recordings, length, random) for _ in range(count))
         sounds += [filtered(s, bank.sample_rate, colour(random, 3, 6)) for s in stretches]
     return np.array([loud_frames(bank, sound)[1:] for sound in sounds], np.float32)
 

@@ -1,13 +1,21 @@
-"""A store of short sounds as band levels, which tapes are cut from."""
+"""A store of short sounds as band levels, which training material is made of."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 from numpy.typing import NDArray
+
+from microear.audio import Audio, narrow
+from microear.degradations import stretch_of
+from microear.engine import frames_of
+from microear.training.alignment import PAUSE_SECONDS, word_span
+from microear_codegen.design import BankDesign
 
 Levels = NDArray[np.float32]  # (..., frames, bands), in eighths of an octave like the bank's
 PER_DECIBEL = 8 / (20 * np.log10(2))
+MARGIN = 8  # frames of a take's own background
 
 
 class Sound(NamedTuple):
@@ -48,6 +56,30 @@ class Sounds:
         return cls(
             relative, first, first + onsets, first + ends, stop, labels, float(np.median(peaks))
         )
+
+
+def loud_frames(bank: BankDesign, audio: Audio) -> NDArray[np.uint8]:
+    return frames_of(bank, narrow(audio * (0.9 / max(np.abs(audio).max(), 1e-9))))[0]
+
+
+def sound_of(
+    take: Audio, bank: BankDesign, speed: float, label: int, random: np.random.Generator
+) -> Sound:
+    """The take's word at about this speed, falling otherwise on the frames each time."""
+    size = bank.frame_samples
+    take = soxr.resample(take - take.mean(), speed * random.uniform(0.98, 1.02), 1)
+    levels = loud_frames(bank, np.pad(take, (int(random.integers(size)), size)))
+    pause = round(PAUSE_SECONDS * bank.sample_rate / size)
+    start, stop = word_span(levels.max(1), int(random.integers(32, 42)), pause)
+    first = max(start - MARGIN, 0)
+    return Sound(levels[first : stop + MARGIN], start - first, stop - first, label)
+
+
+def stretches(
+    bank: BankDesign, recordings: list[Audio], count: int, frames: int, random: np.random.Generator
+) -> Levels:
+    cuts = (stretch_of(recordings, (frames + 1) * bank.frame_samples, random) for _ in range(count))
+    return np.array([loud_frames(bank, cut)[1:] for cut in cuts], np.float32)
 
 
 def spread(knots: int, length: int) -> NDArray[np.float32]:

@@ -6,10 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from microear.audio import Audio
-from microear.degradations import stretch_of
-from microear.training.net.negatives import converter_hiss
-from microear.training.net.sounds import (
+from microear.training.negatives import converter_hiss
+from microear.training.sounds import (
     PER_DECIBEL,
     Levels,
     Sounds,
@@ -20,15 +18,21 @@ from microear.training.net.sounds import (
     ripples,
     together,
 )
-from microear.training.net.voices import loud_frames
-from microear.training.shipped.corpus import Corpus
 from microear_codegen.design import BankDesign
 
-FRAMES, END = 80, 72  # of a clip, and the last of its word
-LONGEST = 42
-MILD, HARSH, QUERY = range(3)
+BEFORE, AFTER = 31, 7  # frames of a clip around the longest word that it can hold
+# Takes to make a template of, and takes that stray from those; each in quiet or anywhere.
+MILD, HARSH, QUIET_QUERY, QUERY = range(4)
 SILENCE, HALF_SCALE = -100, 112
 Flags = NDArray[np.bool_]
+
+
+class Variety(NamedTuple):
+    straying: float  # of a query, in its edges, pace and sounds
+    colour: float  # of a voice
+
+
+MANY_VOICES = Variety(straying=1, colour=1)
 
 
 class Clips(NamedTuple):
@@ -42,28 +46,25 @@ class Clips(NamedTuple):
 class Staging:
     """Values for each clip have the shape (clips, 1, 1). Levels are in eighths of an octave."""
 
-    def __init__(self, sounds: Sounds, corpus: Corpus, bank: BankDesign, random: Generator) -> None:
-        def stretches(recordings: list[Audio], count: int) -> Levels:
-            length = (FRAMES + 1) * bank.frame_samples
-            cuts = (stretch_of(recordings, length, random) for _ in range(count))
-            return np.array([loud_frames(bank, cut)[1:] for cut in cuts], np.float32)
-
-        self.sounds, self.random = sounds, random
-        self.bands = len(bank.bands)
+    def __init__(
+        self,
+        sounds: Sounds,
+        noises: Levels,
+        talk: Levels,
+        bank: BankDesign,
+        random: Generator,
+        variety: Variety = MANY_VOICES,
+    ) -> None:
+        """Clips are as long as the stretches of `noises` and `talk`."""
+        self.sounds, self.random, self.variety = sounds, random, variety
+        self.frames, self.bands = noises.shape[1:]
         self.tilt = np.linspace(-1, 1, self.bands, dtype=np.float32)
         self.centres = bank.centres()
-        self.hiss = converter_hiss(bank, FRAMES, random)
+        self.hiss = converter_hiss(bank, self.frames, random)
         steady: Levels = np.concatenate(
             [self.hiss + n * self.tilt for n in (0, 0, 0, -6, -12, -20)]
         )
-        self.noises, self.talk, self.steady = (
-            levels - loudness(levels)
-            for levels in (
-                stretches(corpus.varied_noises(random), 4000),
-                stretches(corpus.sentences() + corpus.readings(), 1500),
-                steady,
-            )
-        )
+        self.noises, self.talk, self.steady = (x - loudness(x) for x in (noises, talk, steady))
         self.voices = np.zeros(0, np.intp)  # of the clips that are being made
 
     def uniform(self, low: float, high: float) -> NDArray:
@@ -88,32 +89,43 @@ class Staging:
 
     def said(self, chosen: NDArray, query: Flags, trimmed: Flags) -> tuple[Levels, Flags, Flags]:
         """The levels, the frames that the take covers, and those of its word."""
-        sounds, count = self.sounds, len(chosen)
+        sounds, count, frames = self.sounds, len(chosen), self.frames
+        straying = self.variety.straying
         first, onset, end, stop = (
             marks[chosen, None, None]
             for marks in (sounds.first, sounds.onset, sounds.end, sounds.stop)
         )
-        early, late = (self.chance(0.12) * self.uniform(0, 0.25) * (end - onset) for _ in range(2))
+        early, late = (
+            self.chance(share) * self.uniform(0, 0.25) * (end - onset)
+            for share in (0.12 * straying**2, 0.12)
+        )
         onset, end = onset + np.floor(early), end - np.floor(late)
-        before, after = (np.where(trimmed, np.floor(self.uniform(0, 3)), FRAMES) for _ in range(2))
+        before, after = (np.where(trimmed, np.floor(self.uniform(0, 3)), frames) for _ in range(2))
         first = np.maximum(first, onset - before * (early == 0))
         stop = np.minimum(stop, end + after * (late == 0))
 
-        pace = np.exp(self.normal(np.where(query, 0.16, 0.04))).clip((end - onset) / LONGEST)
-        sway = 0.1 * query * ripples(self.random, (count, FRAMES, 1), (14, 1))
+        pace = np.exp(self.normal(np.where(query, 0.16 * straying, 0.04)))
+        pace = pace.clip((end - onset) / (frames - BEFORE - AFTER))
+        sway = (
+            0.1 * straying * query * ripples(self.random, (count, frames, 1), (frames // 6 + 1, 1))
+        )
         elapsed = np.cumsum(pace * (1 + sway), axis=1)
-        place = end - self.uniform(0, 0.5) + elapsed - elapsed[:, END, None]
+        place = end - self.uniform(0, 0.5) + elapsed - elapsed[:, -1 - AFTER, None]
         covered = (place > first - 0.5) & (place < stop) & (chosen >= 0)[:, None, None]
         word = covered & (place > onset - 0.5) & (place <= end)
         place = place.clip(first, stop - 1)
         below, above = (sounds.levels[f(place[..., 0]).astype(int)] for f in (np.floor, np.ceil))
         levels = below + (above - np.float32(1) * below) * (place % 1).astype(np.float32)
 
-        shift = self.normal(np.where(query, 0.1, 0.07)) * (0.5 + np.arange(self.bands) / 10)
+        shift = self.normal(np.where(query, 0.1 * straying, 0.07))
+        shift = shift * np.linspace(0.5, 1.6, self.bands) * self.bands / 12
         levels += np.gradient(levels, axis=2) * shift.astype(np.float32)
         levels *= np.exp(self.by_voice(self.normal(0.08)))
-        levels += query * ripples(self.random, levels.shape, (14, 5))
-        levels += self.by_voice(self.colour(4, 4.8)) + self.colour(2) * np.where(query, 1, 0.4)
+        levels += (
+            query * np.float32(straying) * ripples(self.random, levels.shape, (frames // 6 + 1, 5))
+        )
+        levels += self.variety.colour * self.by_voice(self.colour(4, 4.8))
+        levels += self.colour(2) * np.where(query, 1, 0.4)
         return np.where(covered, levels, np.float32(SILENCE)), covered, word
 
     def add(self, levels: Levels, where: Flags, other: Levels, level: NDArray) -> None:
@@ -143,8 +155,8 @@ class Staging:
     def clips(self, chosen: NDArray, voices: NDArray, roles: NDArray) -> Clips:
         """`chosen` is negative for noise alone. `voices` gives the first clip in each voice."""
         self.voices = voices
-        query, empty = (roles == QUERY)[:, None, None], (chosen < 0)[:, None, None]
-        harsh = (roles != MILD)[:, None, None] & ~(query & self.chance(0.25))
+        query, empty = (roles >= QUIET_QUERY)[:, None, None], (chosen < 0)[:, None, None]
+        harsh = np.isin(roles, (HARSH, QUERY))[:, None, None] & ~(query & self.chance(0.25))
         place, trimmed = self.uniform(0, 1), self.by_voice(self.chance(0.6), 0.8)
         talk, noisy = harsh & ~empty & (place > 0.87), empty | harsh & (place < 0.53)
 
@@ -173,5 +185,5 @@ class Staging:
         tight = trimmed & ~noisy & ~talk & self.chance(0.75)
         begin = np.where(tight, first, self.uniform(0, 1) * np.where(empty, 40, first - 20).clip(1))
         frames, speech = (np.rint(x).clip(0, 200).astype(np.uint8) for x in (levels, speech + gain))
-        stop = np.where(empty, 0, END + 1)
+        stop = np.where(empty, 0, self.frames - AFTER)
         return Clips(frames, speech[..., 0], begin.ravel().astype(int), start.ravel(), stop.ravel())
