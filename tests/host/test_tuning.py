@@ -89,8 +89,8 @@ def test_only_a_model_without_slots_has_weights_of_its_own():
         model = train(Dataset(takes_of(words, 2)), slots=slots, review=False)
         return model.blueprint.parameters["embedding"]["network"]["weights"]
 
-    assert weights(["one"], 1) == weights(["six"], 1)
-    assert weights(["one"], 0) != weights(["six"], 0)
+    assert weights(["one", "two"], 1) == weights(["six", "two"], 1)
+    assert weights(["one", "two"], 0) != weights(["six", "two"], 0)
 
 
 def test_a_word_that_strayed_among_the_unknown_is_still_heard():

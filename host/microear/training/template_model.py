@@ -40,8 +40,9 @@ MAX_CAUTION = 12
 LONE_CAUTION = 8  # a word with no rivals has nothing to draw other speech away from it
 SLOT_CAUTION = 8  # the verifier of a model with slots is more lenient towards trained words
 # By takes a word. Tuning lowers the odds of unknown words, and those of new takes a little.
-TUNED_LENIENCY = ((1, 3, 10), (5, 3, 2))
-MOST_TUNED_WORDS = 64  # so many hold most sounds, which is what the shipped weights are for
+TUNED_LENIENCY = ((1, 3, 10), (7, 5, 4))
+# Tuned to one word, a model fires falsely more often. Many hold most sounds, as shipped weights do.
+TUNED_WORDS = range(2, 65)
 
 
 def state_budget(board: Board, words: int) -> int:
@@ -147,7 +148,7 @@ def train_templates(
     unknown = unknown_words(dataset, front)
     templates = fit_vocabulary(list(vocabulary.values()), states, [heard for _, heard in unknown])
     tuned = None
-    if not slots and len(templates) <= MOST_TUNED_WORDS:
+    if not slots and len(templates) in TUNED_WORDS:
         templates, tuned = tuned_to(dataset, templates, unknown, front, seed)
     thresholds = thresholds_for(dataset, templates, front, tuned)
     parameters = parameters_of(templates, front, thresholds, slots, tuned)

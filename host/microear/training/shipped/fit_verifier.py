@@ -32,9 +32,9 @@ BATCH, BATCHES = 512, 100
 JITTER = 3  # added to each measure, so that the rule leans on none too finely
 QUOTED, QUOTATIONS = HALF + 1, 100_000
 # How much each kind of example counts in all. Speech goes on for hours, so its errors cost most.
-WEIGHTS = {COMMAND: 1, UNKNOWN: 0.1, SPEECH: 40, NOISE: 2, CONFUSED: 0.1, HALF: 0.1, QUOTED: 5}
+WEIGHTS = {COMMAND: 1, UNKNOWN: 0.1, SPEECH: 150, NOISE: 2, CONFUSED: 0.4, HALF: 0.1, QUOTED: 20}
 # A poor fit says more in a quiet room, where nothing else can explain it.
-UNKNOWN_IN_QUIET, COMMAND_OVER_SOUND = 4, 3
+UNKNOWN_IN_QUIET, COMMAND_OVER_SOUND = 4, 4
 
 # Places among the measures of `Verifier.measure_fit`, and levels of them.
 OF_THE_MATCH, OF_THE_UTTERANCE = [0, 3, 4, 5, 6, 7, 8], [1, 2]
@@ -70,7 +70,7 @@ def weighed(kinds: NDArray, measures: NDArray) -> tuple[NDArray, NDArray, NDArra
     return kinds, measures, weights
 
 
-def fit(kinds: NDArray, measures: NDArray, steps: int = 6000) -> dict[str, Any]:
+def fit(kinds: NDArray, measures: NDArray, steps: int = 4000) -> dict[str, Any]:
     kinds, measures, weighting = weighed(kinds, measures)
     centre = torch.tensor(measures[kinds == COMMAND].mean(0) / ONE, dtype=torch.float32)
     inputs = torch.tensor(measures / ONE, dtype=torch.float32) - centre
@@ -107,7 +107,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public recordings")
     parser.add_argument("spoken", type=Path, help="the folder that `spoken` wrote")
-    parser.add_argument("--vocabularies", type=int, default=800)
+    parser.add_argument("--vocabularies", type=int, default=600)
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)

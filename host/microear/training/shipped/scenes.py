@@ -33,7 +33,7 @@ def new_voice(speaker: Speaker, random: Generator, change: float = 1) -> Speaker
     hiss = decibels(-random.uniform(*HISS_DB)) * (random.random() < HISSING * change)
 
     def changed(take: Audio) -> Audio:
-        take = soxr.resample(take, RATE, RATE * speed * random.uniform(0.98, 1.02), "LQ")
+        take = soxr.resample(take, RATE, RATE * speed * random.uniform(0.98, 1.02))
         take += random.standard_normal(len(take), np.float32) * (hiss * rms(take))
         return faded(augment.filtered(take, RATE, tone))
 

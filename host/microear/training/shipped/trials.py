@@ -69,7 +69,7 @@ class Trials:
 
     def _stream(self, sounds: list[Audio]) -> tuple[NDArray, NDArray]:
         sound = stretch_of(sounds, STREAM_SECONDS * RATE, self.random)
-        sound = soxr.resample(sound, RATE, RATE * self.random.uniform(0.8, 1.25), "LQ")
+        sound = soxr.resample(sound, RATE, RATE * self.random.uniform(0.8, 1.25))
         sound = augment.filtered(sound, RATE, augment.colour(self.random, 2, 6))
         sound *= self.random.uniform(0.1, 1) / np.abs(sound).max()
         return frames_of(BANK, narrow(sound))

@@ -12,9 +12,9 @@ from microear.training.hearing import FrontEnd
 from microear.training.parameters import Tables
 from microear.training.sharpening import chances
 from microear.training.templates import Template
-from microear.training.tuning.practice import Practice
+from microear.training.tuning.practice import TAIL, Practice
 from microear.training.tuning.scoring import Scorer, Survey
-from microear_codegen.spec.embedding import DIMENSIONS, WIDTH
+from microear_codegen.spec.embedding import DIMENSIONS, DOUBT, WIDTH
 
 STEPS, BATCH = 300, 32
 RATES = (1.0, 0.5, 0.007)  # of weights, biases and directions
@@ -25,6 +25,7 @@ USUAL_SHARE = 0.6  # of a clip's ideal score, what its own word reaches
 MARGIN, CEILING = 0.5, 0.4
 # The verifier was fitted to the shipped lengths, doubt and speech level, so these are held near.
 HOLD_LENGTH, HOLD_REST = 0.001, 0.0005
+LINGERING = 0.045  # against any gain after a word, which would delay the answer
 FAMILIARITY = 1.07  # takes that were tuned on score about this much more than new ones
 # For one take a word and for many: the share of the change that is kept. More would overfit.
 TAKES, KEPT = (1, 8), (0.42, 0.6)
@@ -41,9 +42,10 @@ def errors_of(scores: Floats, usual: Floats, own: NDArray[np.bool_]) -> Floats:
 def holding(
     scorer: Scorer, before: Survey, chosen: NDArray, live: NDArray
 ) -> tuple[Floats, Floats]:
-    """The slopes that pull the last outputs, and their lengths, back to what they were."""
+    """The slopes that hold the last outputs, and their lengths, whatever the scores need."""
     outputs = (scorer.outputs - before.outputs[:, chosen]) * live[..., None] * HOLD_REST
     outputs[..., :DIMENSIONS] = 0
+    outputs[-TAIL:, :, DOUBT] -= LINGERING * (scorer.lengths + 2 > scorer.background)[-TAIL:]
     return outputs, (scorer.lengths - before.lengths[:, chosen]) * live * HOLD_LENGTH
 
 

@@ -12,7 +12,7 @@ from microear.training.hearing import FrontEnd, network_inputs
 from microear.training.sounds import Levels, Sound, Sounds, ripples, sound_of
 from microear.training.staging import AFTER, BEFORE, QUERY, QUIET_QUERY, Staging, Variety
 
-WORD_CLIPS, OTHER_CLIPS = 1600, 800
+WORD_CLIPS, OTHER_CLIPS = 1600, 1000
 COPIES = 400  # of the takes, or one of each if there are more
 SPEEDS = 0.025  # the spread of their logarithms
 VARIETY = Variety(straying=1.3, colour=0.3)
@@ -23,7 +23,7 @@ RECOLOURING = 4  # levels
 TALK_PACE = 1.4
 PHRASE_FRAMES = 32  # half of a shorter word may be all that was heard of it
 LEAD, TAIL = 3, 4  # frames that are kept around the longest word
-MADE_UP = 400  # of each kind of non-word
+MADE_UP, BURSTS = 400, 250  # of each kind of non-word
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,11 @@ class Practice:
         return Practice(self.inputs[:, clips], self.live[:, clips], self.own[:, clips])
 
 
-def non_words(words: list[Sound], label: int, random: Generator) -> list[Sound]:
+def non_words(words: list[Sound], noises: Levels, label: int, random: Generator) -> list[Sound]:
     phrases = [word for word in words if len(word.spoken) >= PHRASE_FRAMES]
     return [
         *(negatives.non_word(words, label, random) for _ in range(MADE_UP)),
+        *(negatives.burst(noises, label, random) for _ in range(BURSTS)),
         *(negatives.near_miss(words, label, random) for _ in range(MADE_UP)),
         *(
             negatives.half(phrases, label, random)
@@ -78,9 +79,12 @@ def practice_for(
         ]
 
     bank, other = front.bank, len(takes)
+    frames = BEFORE + round(SLOWEST * longest) + AFTER
+    noises = negatives.noises(bank, noise, NOISES, frames, random).repeat(RECOLOURINGS, 0)
+    noises += RECOLOURING * ripples(random, noises.shape, (2, 5))
     each = min(max(COPIES // other, *map(len, takes)), WORD_CLIPS // other)
     words = [sound for label, own in enumerate(takes) for sound in copies(own, each, label)]
-    others = non_words(words, other, random)
+    others = non_words(words, noises, other, random)
     if unknown:
         others += copies(unknown, min(8 * len(unknown), MADE_UP), other)
     sounds = Sounds.of(words + others)
@@ -90,9 +94,6 @@ def practice_for(
     ]
     quiet = random.random(len(chosen)) < np.repeat(QUIET_SHARES, (WORD_CLIPS, OTHER_CLIPS))
 
-    frames = BEFORE + round(SLOWEST * longest) + AFTER
-    noises = negatives.noises(bank, noise, NOISES, frames, random).repeat(RECOLOURINGS, 0)
-    noises += RECOLOURING * ripples(random, noises.shape, (2, 5))
     staging = Staging(sounds, noises, babble(sounds, frames, random), bank, random, VARIETY)
     clips = staging.clips(chosen, np.arange(len(chosen)), np.where(quiet, QUIET_QUERY, QUERY))
     inputs = network_inputs(front, clips.frames, clips.begin, np.zeros_like(chosen))
