@@ -40,7 +40,7 @@ MAX_CAUTION = 12
 LONE_CAUTION = 8  # a word with no rivals has nothing to draw other speech away from it
 SLOT_CAUTION = 8  # the verifier of a model with slots is more lenient towards trained words
 # By takes a word. Tuning lowers the odds of unknown words, and those of new takes a little.
-TUNED_LENIENCY = ((1, 3, 10), (7, 5, 4))
+TUNED_LENIENCY = ((1, 3, 10), (6, 4, 3))
 # Tuned to one word, a model fires falsely more often. Many hold most sounds, as shipped weights do.
 TUNED_WORDS = range(2, 65)
 
