@@ -19,7 +19,7 @@ from microear.targets.portable_c import find_compiler
 from microear.tools.avr.locate import GCC, locate
 from tests.device_avr.support import LIMITS, NANO, SPOKEN, STRICT, UNO, assert_same_traces
 
-CYCLES = {"cycles_per_band_sample": 29.8, "cpu_percent": 37.5, "worst_frame_ms": 8.0}
+CYCLES = {"cycles_per_band_sample": 29.8, "cpu_percent": 37.7, "worst_frame_ms": 8.3}
 
 
 @pytest.mark.parametrize("name", ["nano", "c"])

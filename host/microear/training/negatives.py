@@ -10,6 +10,7 @@ from microear.training.sounds import Levels, Sound, loud_frames, ripples
 from microear_codegen.design import BankDesign
 
 HISSES = 32
+SYLLABLE_FRAMES = 14
 FORMANT_SHIFT = (0.11, 0.21)  # of all the bands
 RUMBLE = np.logspace(0, -1.5, 8)  # most real noise is strongest at low frequencies
 
@@ -59,11 +60,12 @@ def near_miss(words: list[Sound], label: int, random: np.random.Generator) -> So
     return Sound(moved + (levels.max(1) - moved.max(1))[:, None], 0, frames, label)
 
 
-def half(words: list[Sound], label: int, random: np.random.Generator) -> Sound:
-    word, share = words[random.integers(len(words))], random.uniform(0.35, 0.55)
-    return joined(
-        [piece(word, 0, share) if random.random() < 0.5 else piece(word, 1 - share, 1)], label
-    )
+def fragment(phrases: list[Sound], label: int, random: np.random.Generator) -> Sound:
+    """A phrase that lacks a syllable or more at one end."""
+    phrase = phrases[random.integers(len(phrases))]
+    lost = random.uniform(max(SYLLABLE_FRAMES / len(phrase.spoken), 0.22), 0.6)
+    start, stop = (0, 1 - lost) if random.random() < 0.5 else (lost, 1)
+    return joined([piece(phrase, start, stop)], label)
 
 
 def syllable(words: list[Sound], label: int, random: np.random.Generator) -> Sound:

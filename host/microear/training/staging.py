@@ -23,6 +23,7 @@ from microear_codegen.design import BankDesign
 BEFORE, AFTER = 31, 7  # frames of a clip around the longest word that it can hold
 # Takes to make a template of, and takes that stray from those; each in quiet or anywhere.
 MILD, HARSH, QUIET_QUERY, QUERY = range(4)
+LONGEST_CUT = 7  # frames that a take may lose at either end
 SILENCE, HALF_SCALE = -100, 112
 Flags = NDArray[np.bool_]
 
@@ -96,7 +97,7 @@ class Staging:
             for marks in (sounds.first, sounds.onset, sounds.end, sounds.stop)
         )
         early, late = (
-            self.chance(share) * self.uniform(0, 0.25) * (end - onset)
+            self.chance(share) * self.uniform(0, 0.25) * (end - onset).clip(0, LONGEST_CUT * 4)
             for share in (0.12 * straying**2, 0.12)
         )
         onset, end = onset + np.floor(early), end - np.floor(late)

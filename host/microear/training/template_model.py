@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from microear.audio import Audio, to_samples, with_tail
 from microear.boards import Board
@@ -41,6 +42,7 @@ LONE_CAUTION = 8  # a word with no rivals has nothing to draw other speech away 
 SLOT_CAUTION = 8  # the verifier of a model with slots is more lenient towards trained words
 # By takes a word. Tuning lowers the odds of unknown words, and those of new takes a little.
 TUNED_LENIENCY = ((1, 3, 10), (6, 4, 3))
+PHRASE_CAUTION = ((38, 52), (0, 14))  # by frames: most of a long phrase scores as a whole word does
 # Tuned to one word, a model fires falsely more often. Many hold most sounds, as shipped weights do.
 TUNED_WORDS = range(2, 65)
 
@@ -119,10 +121,12 @@ def thresholds_for(
     sounds = [take.audio for take in dataset.unknown] + dataset.noise
     least = LONE_CAUTION if len(templates) == 1 else 0
     least += SLOT_CAUTION if front.has_slots else 0
+    floors = np.full(len(templates), least)
     if tuned:
-        least -= round(np.interp(takes_a_word(dataset), *TUNED_LENIENCY))
+        floors -= round(np.interp(takes_a_word(dataset), *TUNED_LENIENCY))
+        floors += np.interp([t.frames for t in templates], *PHRASE_CAUTION).astype(int)
     if not sounds:
-        return [least] * len(templates)
+        return floors.tolist()
     recogniser, bank, rate = Rehearsal(templates, front, tuned=tuned), front.bank, dataset.rate
     judged = np.concatenate(
         [
@@ -131,13 +135,14 @@ def thresholds_for(
         ]
     )
     thresholds = []
-    for word in range(len(templates)):
+    for word, floor in enumerate(floors):
         odds = judged[judged[:, WORD] == word, ODDS]
-        highest = np.percentile(odds, IGNORED_SHARE, method="higher") if len(odds) else least
-        thresholds.append(int(np.clip(highest, least, least + MAX_CAUTION)))
+        highest = np.percentile(odds, IGNORED_SHARE, method="higher") if len(odds) else floor
+        thresholds.append(int(np.clip(highest, floor, floor + MAX_CAUTION)))
     return thresholds
 
 
+@threadpool_limits.wrap(1)  # on a busy computer, threads make such small matrices ten times slower
 def train_templates(
     dataset: Dataset, bank: BankDesign, board: Board, seed: int, slots: int, estimate: bool
 ) -> Model:

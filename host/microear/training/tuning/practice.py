@@ -21,7 +21,7 @@ SLOWEST = 1.45  # times the longest word's usual length
 NOISES, RECOLOURINGS = 100, 8
 RECOLOURING = 4  # levels
 TALK_PACE = 1.4
-PHRASE_FRAMES = 32  # half of a shorter word may be all that was heard of it
+PHRASE_FRAMES = 32  # a part of a shorter word may be all that was heard of it
 LEAD, TAIL = 3, 4  # frames that are kept around the longest word
 MADE_UP, BURSTS = 400, 250  # of each kind of non-word
 
@@ -47,7 +47,7 @@ def non_words(words: list[Sound], noises: Levels, label: int, random: Generator)
         *(negatives.burst(noises, label, random) for _ in range(BURSTS)),
         *(negatives.near_miss(words, label, random) for _ in range(MADE_UP)),
         *(
-            negatives.half(phrases, label, random)
+            negatives.fragment(phrases, label, random)
             for _ in range(MADE_UP * len(phrases) // len(words))
         ),
     ]
