@@ -16,16 +16,7 @@ from microear.training.examples import PACES, example_of
 from microear.training.hearing import FrontEnd
 from microear.training.templates import share_states, unit
 from microear_codegen.design import design_bank
-
-
-def takes_of(words, count=3, seed=0):
-    random = np.random.default_rng(seed)
-    return [Take(w, "", Path(), demo.say(w, random)) for w in words for _ in range(count)]
-
-
-def heard(model, takes):
-    clips = [with_tail(to_samples(take.audio)) for take in takes]
-    return [[r.word for r in results if r.word] for results in run_clips(model, clips)]
+from tests.host.spoken import heard, takes_of
 
 
 def test_the_command_ends_with_an_estimate_and_advice(demo_takes, tmp_path, capsys):

@@ -1,14 +1,11 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from microear import Dataset, demo, train
 from microear.audio import to_samples, with_tail
-from microear.datasets import Take
 from microear.engine import frames_of
-from microear.recognition import run_clips
 from microear.training import tuning
 from microear.training.hearing import FrontEnd, hear, network_inputs
 from microear.training.sharpening import fit_vocabulary
@@ -18,14 +15,10 @@ from microear.training.tuning.practice import practice_for
 from microear.training.tuning.scoring import Scorer
 from microear_codegen.design import design_bank
 from microear_codegen.spec.embedding import DIMENSIONS
+from tests.host.spoken import heard, takes_of
 
 FRONT = FrontEnd(design_bank())
 WORDS = ("five", "nine", "one")
-
-
-def takes_of(words, count, seed=0):
-    random = np.random.default_rng(seed)
-    return [Take(w, "", Path(), demo.say(w, random)) for w in words for _ in range(count)]
 
 
 def practice_of(takes, seed):
@@ -38,11 +31,6 @@ def lesson():
     takes = takes_of(WORDS, 4)
     vocabulary = vocabulary_of(Dataset(takes), FRONT, 0)
     return fit_vocabulary(list(vocabulary.values()), [8, 10, 9]), practice_of(takes, 0)
-
-
-def accepted(model, sounds):
-    clips = [with_tail(to_samples(sound)) for sound in sounds]
-    return [[r.word for r in results if r.word] for results in run_clips(model, clips)]
 
 
 def test_the_float_network_is_the_specs_but_for_rounding():
@@ -97,5 +85,4 @@ def test_a_word_that_strayed_among_the_unknown_is_still_heard():
     takes = takes_of(WORDS, 5)
     strays = [replace(take, word="_unknown_") for take in takes if take.word == "nine"]
     model = train(Dataset(takes, strays), review=False)
-    heard = accepted(model, [take.audio for take in takes_of(["nine"], 10, seed=1)])
-    assert heard.count(["nine"]) >= 9
+    assert heard(model, takes_of(["nine"], 10, seed=1)).count(["nine"]) >= 9

@@ -7,6 +7,7 @@ from microear_codegen.spec.chains import MAX_STATES, MIN_STATES, SKIP_COST
 
 Floats = NDArray[np.float32]
 IMPOSSIBLE = -1e6
+UNUSABLE = 400  # the background of a frame that no path can use
 OUTSIDE = -1
 FRAMES_PER_STATE = 2.2
 PAUSE_SECONDS = 0.3  # the longest gap inside a phrase

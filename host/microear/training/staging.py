@@ -91,7 +91,7 @@ class Staging:
     def said(self, chosen: NDArray, query: Flags, trimmed: Flags) -> tuple[Levels, Flags, Flags]:
         """The levels, the frames that the take covers, and those of its word."""
         sounds, count, frames = self.sounds, len(chosen), self.frames
-        straying = self.variety.straying
+        straying, knots = self.variety.straying, frames // 6 + 1
         first, onset, end, stop = (
             marks[chosen, None, None]
             for marks in (sounds.first, sounds.onset, sounds.end, sounds.stop)
@@ -107,9 +107,7 @@ class Staging:
 
         pace = np.exp(self.normal(np.where(query, 0.16 * straying, 0.04)))
         pace = pace.clip((end - onset) / (frames - BEFORE - AFTER))
-        sway = (
-            0.1 * straying * query * ripples(self.random, (count, frames, 1), (frames // 6 + 1, 1))
-        )
+        sway = 0.1 * straying * query * ripples(self.random, (count, frames, 1), (knots, 1))
         elapsed = np.cumsum(pace * (1 + sway), axis=1)
         place = end - self.uniform(0, 0.5) + elapsed - elapsed[:, -1 - AFTER, None]
         covered = (place > first - 0.5) & (place < stop) & (chosen >= 0)[:, None, None]
@@ -122,9 +120,7 @@ class Staging:
         shift = shift * np.linspace(0.5, 1.6, self.bands) * self.bands / 12
         levels += np.gradient(levels, axis=2) * shift.astype(np.float32)
         levels *= np.exp(self.by_voice(self.normal(0.08)))
-        levels += (
-            query * np.float32(straying) * ripples(self.random, levels.shape, (frames // 6 + 1, 5))
-        )
+        levels += query * np.float32(straying) * ripples(self.random, levels.shape, (knots, 5))
         levels += self.variety.colour * self.by_voice(self.colour(4, 4.8))
         levels += self.colour(2) * np.where(query, 1, 0.4)
         return np.where(covered, levels, np.float32(SILENCE)), covered, word

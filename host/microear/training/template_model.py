@@ -1,6 +1,7 @@
 """Training of the `template` kind."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -93,10 +94,15 @@ def takes_a_word(dataset: Dataset) -> float:
     return len(dataset.takes) / len(dataset.words)
 
 
-def is_a_word(sound: Example, templates: Sequence[Template]) -> bool:
-    """As when a take has strayed into `_unknown_`, which must not teach that word to be deaf."""
-    clip = stacked(sound.versions)
-    return any(search(*clip, t.means)[0][0] > t.expected for t in templates)
+def unlike_any_word(
+    unknown: list[tuple[Audio, Example]], templates: Sequence[Template]
+) -> list[Audio]:
+    """A take that has strayed into `_unknown_` must not teach its word to be deaf."""
+    if not unknown:
+        return []
+    clips = stacked([heard.versions[0] for _, heard in unknown])
+    unlike = np.all([search(*clips, t.means)[0] <= t.expected for t in templates], axis=0)
+    return [take for take, _ in compress(unknown, unlike)]
 
 
 def tuned_to(
@@ -108,7 +114,7 @@ def tuned_to(
 ) -> tuple[list[Template], Tables]:
     random = np.random.default_rng(seed)
     takes = [[take.audio for take in dataset.takes if take.word == word] for word in dataset.words]
-    others = [take for take, heard in unknown if not is_a_word(heard, templates)]
+    others = unlike_any_word(unknown, templates)
     longest = max(template.frames for template in templates)
     practice = practice_for(takes, others, dataset.noise, longest, front, random)
     return tune(templates, practice, takes_a_word(dataset), front, random)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from microear.training.alignment import (
     FRAMES_PER_STATE,
+    UNUSABLE,
     Floats,
     Search,
     even_shares,
@@ -58,7 +59,7 @@ def stacked(versions: Sequence[Heard]) -> tuple[Floats, Floats]:
     """Directions and backgrounds, padded to one length with frames that no path can use."""
     longest = max(len(version.background) for version in versions)
     directions = np.zeros((len(versions), longest, DIMENSIONS), np.float32)
-    background = np.full((len(versions), longest), 400, np.float32)
+    background = np.full((len(versions), longest), UNUSABLE, np.float32)
     for row, version in enumerate(versions):
         directions[row, : len(version.background)] = version.directions
         background[row, : len(version.background)] = version.background

@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, normalize, smooth_l1_loss, softpl
 
 from microear.progress import track
 from microear.training import shipped
-from microear.training.alignment import Search, even_shares, states_for
+from microear.training.alignment import UNUSABLE, Search, even_shares, states_for
 from microear.training.hearing import FrontEnd, network_inputs
 from microear.training.optimiser import Optimiser, Rates
 from microear.training.shipped.corpus import Corpus
@@ -127,7 +127,7 @@ def loss_of(network: Network, episode: Episode, random: np.random.Generator) -> 
     outputs = network(inputs, live)
     directions = outputs[..., :DIMENSIONS]
     length = (directions.square().sum(-1) + 1e-4).sqrt()
-    background = network.strictness * length + outputs[..., DOUBT] / 4 + 400 * ~live
+    background = network.strictness * length + outputs[..., DOUBT] / 4 + UNUSABLE * ~live
     scores = scores_of(directions, background, clips)
 
     same = torch.from_numpy(word[QUERIES:, None] == word[:WORDS])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from microear.training.alignment import OUTSIDE, Floats, Search
+from microear.training.alignment import OUTSIDE, UNUSABLE, Floats, Search
 from microear.training.templates import UNIT, Template, unit
 from microear.training.tuning.network import Network
 from microear.training.tuning.practice import Practice
@@ -14,7 +14,6 @@ from microear_codegen.spec.embedding import DIMENSIONS, DOUBT, GAIN_BITS, OUTPUT
 
 GAIN = np.float32(1 / (1 << GAIN_BITS))
 DOUBT_WEIGHT = 0.25
-UNUSABLE = np.float32(400)  # the background of a frame that no path can use
 NEGLIGIBLE = 0.01  # an error that is not worth following a path back for
 SURVEYED = 128  # clips at a time
 
@@ -66,7 +65,7 @@ class Scorer:
         self.outputs = self.network.forward(clips.inputs, clips.live, noise)
         self.lengths = lengths_of(self.outputs)
         self.background = self.lengths * self.strictness + self.outputs[..., DOUBT] * DOUBT_WEIGHT
-        self.background += UNUSABLE * ~clips.live
+        self.background += np.float32(UNUSABLE) * ~clips.live
         gains = (GAIN * self.means.reshape(-1, DIMENSIONS)) @ self.outputs[..., :DIMENSIONS].mT
         gains -= GAIN * self.background[:, None]
         states = np.repeat(self.states, clips.count)
